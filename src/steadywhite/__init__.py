@@ -1,0 +1,39 @@
+"""Colour constancy: find the colour of the light, remove it, and measure any such method."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from steadywhite.api import correct as correct
+    from steadywhite.api import estimate as estimate
+    from steadywhite.color.illuminant import Illuminant as Illuminant
+    from steadywhite.errors import FileError as FileError
+    from steadywhite.errors import Notice as Notice
+    from steadywhite.errors import SteadywhiteError as SteadywhiteError
+    from steadywhite.errors import UsageError as UsageError
+    from steadywhite.pixels.picture import Picture as Picture
+
+# Names load on first use, so that `import steadywhite` and `--help` stay instant.
+_HOMES = {
+    "FileError": "errors",
+    "Illuminant": "color.illuminant",
+    "Notice": "errors",
+    "Picture": "pixels.picture",
+    "SteadywhiteError": "errors",
+    "UsageError": "errors",
+    "correct": "api",
+    "estimate": "api",
+}
+__all__ = list(_HOMES)
+__version__ = "0.1.0"
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'steadywhite' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"steadywhite.{_HOMES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

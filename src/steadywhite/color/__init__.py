@@ -1,0 +1,1 @@
+"""Colour arithmetic: curves, spaces, adaptation, temperature and angles. No pictures, no files."""

@@ -1,0 +1,97 @@
+"""The colour of a light."""
+
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+from steadywhite.arrays import Array, Floats
+from steadywhite.color.spaces import SRGB, ColorSpace, color_space
+from steadywhite.color.temperature import temperature_to_xyz, xyz_to_temperature
+from steadywhite.errors import UsageError
+
+# A light outside a space's gamut is brought to its edge, as no gain can undo a channel of zero.
+_DIMMEST_CHANNEL = 1e-4
+
+
+@dataclass(frozen=True)
+class Illuminant:
+    """Linear RGB of unit length in the primaries of `space`; `np.asarray` gives the three numbers.
+
+    `confidence` runs from 0, no evidence, to 1. `evidence`, where a method has it, is a 2-D map of any
+    size that covers the picture and shows where that evidence lay.
+
+    >>> round(Illuminant.of([1, 1, 1], "srgb").kelvin, -1)
+    6500.0
+    """
+
+    rgb: tuple[float, float, float]
+    space: ColorSpace = SRGB
+    confidence: float = 1.0
+    evidence: Floats | None = field(default=None, compare=False, repr=False)
+
+    @classmethod
+    def of(
+        cls,
+        rgb: ArrayLike,
+        space: str | ColorSpace = SRGB,
+        *,
+        confidence: float = 1.0,
+        evidence: Floats | None = None,
+    ) -> Self:
+        """From linear RGB of any length."""
+        try:
+            r, g, b = np.asarray(rgb, dtype=np.float64).ravel().tolist()
+        except (TypeError, ValueError):
+            r = g = b = math.nan
+        length = math.hypot(r, g, b)
+        if not 0 < length < math.inf or min(r, g, b) < 0:
+            raise UsageError(f"an illuminant is three finite numbers, none negative, not all 0; got {rgb!r}")
+        return cls((r / length, g / length, b / length), color_space(space), confidence, evidence)
+
+    @classmethod
+    def unknown(cls, space: ColorSpace) -> Self:
+        """What a method returns when it has no evidence: grey, which changes nothing."""
+        return cls.of((1, 1, 1), space, confidence=0.0)
+
+    @classmethod
+    def from_kelvin(cls, kelvin: float, tint: float | None = None, space: str | ColorSpace = SRGB) -> Self:
+        """Without a tint: a black body up to 4000 K, daylight from 5000 K, and a blend between."""
+        target = color_space(space)
+        return cls.of(_in_gamut(np.linalg.solve(target.to_xyz, temperature_to_xyz(kelvin, tint))), target)
+
+    def in_space(self, space: ColorSpace) -> "Illuminant":
+        """The same light in other primaries."""
+        if space.domain != self.space.domain:
+            raise UsageError(
+                "a light measured on camera data and one measured on a rendered picture do not carry "
+                "over, as the rendering already holds a white balance"
+            )
+        if space.matrix == self.space.matrix:
+            return replace(self, space=space)
+        rgb = _in_gamut(self.space.matrix_to(space) @ self.rgb)
+        return self.of(rgb, space, confidence=self.confidence, evidence=self.evidence)
+
+    @cached_property
+    def _temperature(self) -> tuple[float, float] | None:
+        return None if self.space.matrix is None else xyz_to_temperature(self.space.to_xyz @ self.rgb)
+
+    @property
+    def kelvin(self) -> float | None:
+        """The correlated colour temperature; None if far from any white, or for an unknown camera."""
+        return None if self._temperature is None else self._temperature[0]
+
+    @property
+    def tint(self) -> float | None:
+        """3000 times the distance Duv from the black-body locus. Positive is a green light."""
+        return None if self._temperature is None else self._temperature[1]
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: Any = None) -> Array:
+        return np.array(self.rgb, dtype=dtype)
+
+
+def _in_gamut(rgb: Floats) -> Floats:
+    return np.asarray(np.maximum(rgb, _DIMMEST_CHANNEL * np.abs(rgb).max()))

@@ -1,0 +1,120 @@
+"""Colour spaces: a transfer curve, primaries, and whether the data is a camera's or rendered.
+
+>>> color_space("srgb").luminance.round(4).tolist()
+[0.2126, 0.7152, 0.0722]
+"""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from steadywhite.arrays import Floats
+from steadywhite.color import curves
+from steadywhite.color.cones import adapt_xyz
+from steadywhite.errors import UsageError, unknown_name
+
+Chromaticity: TypeAlias = tuple[float, float]
+Domain: TypeAlias = Literal["camera", "rendered"]
+
+D65: Chromaticity = (0.3127, 0.3290)
+D50: Chromaticity = (0.3457, 0.3585)
+
+
+def xy_to_xyz(xy: Chromaticity) -> Floats:
+    x, y = xy
+    return np.array([x / y, 1, (1 - x - y) / y])
+
+
+@dataclass(frozen=True)
+class ColorSpace:
+    """`matrix` takes linear RGB to XYZ, row by row; it is None for an unknown camera.
+
+    Every rendered space is adapted so that equal R, G and B is D65. Neutral thus means the same in all.
+    """
+
+    name: str
+    curve: curves.Curve = field(repr=False)
+    matrix: tuple[float, ...] | None = field(repr=False)
+    domain: Domain = "rendered"
+
+    @classmethod
+    def rendered(cls, name: str, curve: curves.Curve, to_xyz: ArrayLike) -> Self:
+        """From an RGB to XYZ matrix with any white."""
+        matrix = np.asarray(to_xyz, dtype=np.float64)
+        adapted = adapt_xyz(matrix.sum(axis=1), xy_to_xyz(D65)) @ matrix
+        return cls(name, curve, tuple(adapted.ravel().tolist()))
+
+    @classmethod
+    def from_primaries(
+        cls, name: str, curve: curves.Curve, primaries: ArrayLike, white: Chromaticity = D65
+    ) -> Self:
+        """From the xy chromaticities of red, green and blue."""
+        x, y = np.reshape(primaries, (3, 2)).T
+        corners = np.array([x, y, 1 - x - y])
+        return cls.rendered(name, curve, corners * np.linalg.solve(corners, xy_to_xyz(white)))
+
+    @cached_property
+    def to_xyz(self) -> Floats:
+        if self.matrix is None:
+            raise UsageError(
+                "this camera data has no colour matrix, so kelvin, Bradford, CAT16 and lights from "
+                "other spaces do not apply to it"
+            )
+        return np.reshape(self.matrix, (3, 3))
+
+    @cached_property
+    def luminance(self) -> Floats:
+        """The weight of each channel in luminance. A camera's channels count as sRGB's do."""
+        return (self if self.domain == "rendered" else SRGB).to_xyz[1, :]
+
+    @cached_property
+    def linear(self) -> "ColorSpace":
+        """The same primaries with no curve."""
+        if self.curve == curves.LINEAR:
+            return self
+        return replace(self, name=f"linear-{self.name}", curve=curves.LINEAR)
+
+    def matrix_to(self, other: "ColorSpace") -> Floats:
+        """The matrix from this space's linear RGB to the other's."""
+        return np.eye(3) if self.matrix == other.matrix else np.linalg.solve(other.to_xyz, self.to_xyz)
+
+
+_REC709 = (0.64, 0.33, 0.30, 0.60, 0.15, 0.06)
+_REC2020 = (0.708, 0.292, 0.170, 0.797, 0.131, 0.046)
+_P3 = (0.680, 0.320, 0.265, 0.690, 0.150, 0.060)
+_PROPHOTO = (0.7347, 0.2653, 0.1596, 0.8404, 0.0366, 0.0001)
+_ACES_CG = (0.713, 0.293, 0.165, 0.830, 0.128, 0.044)
+
+SRGB = ColorSpace.from_primaries("srgb", curves.SRGB, _REC709)
+CAMERA = ColorSpace("camera", curves.LINEAR, None, "camera")
+_ENCODED = [
+    SRGB,
+    ColorSpace.from_primaries("display-p3", curves.SRGB, _P3),
+    ColorSpace.from_primaries("adobe-rgb", curves.ADOBE_RGB, (0.64, 0.33, 0.21, 0.71, 0.15, 0.06)),
+    ColorSpace.from_primaries("prophoto", curves.PROPHOTO, _PROPHOTO, D50),
+    ColorSpace.from_primaries("bt709", curves.BT709, _REC709),
+    ColorSpace.from_primaries("bt2020", curves.BT709, _REC2020),
+]
+SPACES = {
+    space.name: space
+    for space in [
+        CAMERA,
+        *_ENCODED,
+        *(encoded.linear for encoded in _ENCODED),
+        ColorSpace.from_primaries("bt2100-pq", curves.PQ, _REC2020),
+        ColorSpace.from_primaries("bt2100-hlg", curves.HLG, _REC2020),
+        ColorSpace.from_primaries("acescg", curves.LINEAR, _ACES_CG, (0.32168, 0.33767)),
+    ]
+}
+
+
+def color_space(space: str | ColorSpace) -> ColorSpace:
+    if isinstance(space, ColorSpace):
+        return space
+    try:
+        return SPACES[str(space).strip().lower()]
+    except KeyError:
+        raise unknown_name("colour space", space, SPACES) from None

@@ -1,0 +1,61 @@
+"""The exceptions, and notices: what the user should know about a job that succeeded."""
+
+import os
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from difflib import get_close_matches
+
+
+class SteadywhiteError(Exception):
+    """The base of every error that steadywhite raises on purpose."""
+
+
+class UsageError(SteadywhiteError, ValueError):
+    """An argument is wrong. The message says what to pass."""
+
+
+class FileError(SteadywhiteError):
+    """One file cannot be read or written. The message is one line: the file, then the cause."""
+
+    def __init__(self, path: str | os.PathLike[str], cause: str) -> None:
+        super().__init__(path, cause)
+        self.path, self.cause = path, " ".join(cause.split())
+
+    def __str__(self) -> str:
+        return f"{os.fspath(self.path)}: {self.cause}"
+
+
+class Notice(UserWarning):
+    """The job succeeded, but not quite as asked."""
+
+
+_collected: ContextVar[list[str] | None] = ContextVar("notices", default=None)
+
+
+def notify(message: str) -> None:
+    """Tell the user: through the enclosing `collect_notices`, or else as a `Notice` warning."""
+    notices = _collected.get()
+    if notices is None:
+        warnings.warn(message, Notice, stacklevel=3)
+    elif message not in notices:
+        notices.append(message)
+
+
+@contextmanager
+def collect_notices() -> Iterator[list[str]]:
+    """Gather this thread's notices, each once, in place of warnings."""
+    notices: list[str] = []
+    token = _collected.set(notices)
+    try:
+        yield notices
+    finally:
+        _collected.reset(token)
+
+
+def unknown_name(kind: str, name: object, valid: Iterable[str]) -> UsageError:
+    """The error for a name that is not among the valid ones."""
+    names = list(valid)
+    hint = "".join(f" Did you mean {close!r}?" for close in get_close_matches(str(name), names, n=1))
+    return UsageError(f"unknown {kind} {name!r}.{hint} Valid: {', '.join(names) or 'none'}")

@@ -1,0 +1,1 @@
+"""Plumbing: compiled kernels, threads, processes, and safe output."""
