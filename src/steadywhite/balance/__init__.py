@@ -1,0 +1,1 @@
+"""The jobs: a photo, a batch, a video."""

@@ -1,0 +1,34 @@
+"""The command line. Each command parses, calls the library and prints; none imports it before it runs."""
+
+from typing import Annotated
+
+import typer
+
+from steadywhite import __version__
+from steadywhite.cli.methods import methods
+from steadywhite.cli.terminal import reporting_errors
+
+app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"steadywhite {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find the colour of the light in photos, RAW files and video, and remove it."""
+
+
+for _command in (methods,):
+    app.command()(reporting_errors(_command))
+
+
+def main() -> None:
+    app(prog_name="steadywhite")

@@ -1,0 +1,83 @@
+"""What every command does alike: messages, progress, tables and the exit status."""
+
+import re
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import wraps
+from typing import ParamSpec
+
+import typer
+
+from steadywhite.errors import SteadywhiteError, UsageError, collect_notices
+
+Parameters = ParamSpec("Parameters")
+
+# A file name must not be able to break a line or steer the terminal.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def printable(text: object) -> str:
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], str(text))
+
+
+def tell(kind: str, message: object) -> None:
+    """One line on standard error; `kind` is "error" or "notice"."""
+    print(f"{kind}: {printable(message)}", file=sys.stderr)
+
+
+def reporting_errors(command: Callable[Parameters, None]) -> Callable[Parameters, None]:
+    """Print notices, and make each foreseen error one line: status 2 for wrong use, else 1."""
+
+    @wraps(command)
+    def run(*args: Parameters.args, **kwargs: Parameters.kwargs) -> None:
+        if threading.current_thread() is threading.main_thread():
+            # Being terminated then cleans up as Ctrl-C does.
+            signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with collect_notices() as notices:
+            try:
+                command(*args, **kwargs)
+            except SteadywhiteError as error:
+                tell("error", error)
+                raise typer.Exit(2 if isinstance(error, UsageError) else 1) from None
+            except KeyboardInterrupt:
+                tell("error", "interrupted; unfinished output was removed")
+                raise typer.Exit(130) from None
+            finally:
+                for notice in notices:
+                    tell("notice", notice)
+
+    return run
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[float, float | None], None]]:
+    """Yields `show(done, total)`: a bar with the time left, where standard error is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeRemainingColumn(),
+    )
+    console = Console(stderr=True)
+    with progress.Progress(
+        *columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as bar:
+        task = bar.add_task(printable(description), total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Aligned columns on standard output. None shows as a dash."""
+    lines = [["-" if cell is None else printable(cell) for cell in row] for row in (columns, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())

@@ -1,0 +1,1 @@
+"""The methods that estimate the light: one file for each, and the registry of their names."""

@@ -1,0 +1,1 @@
+"""Photo, RAW and video files."""

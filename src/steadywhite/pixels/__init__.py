@@ -1,0 +1,1 @@
+"""Pictures in memory, and the kernels that read, reduce, filter and correct them."""
