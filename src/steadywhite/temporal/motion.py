@@ -1,0 +1,59 @@
+"""Where each part of one frame went in the next, and how alike the two are once aligned."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from steadywhite.arrays import Array, Floats
+from steadywhite.temporal.view import View
+
+# Frames of one shot are more alike than this, and frames across a cut less.
+MATCHED = 0.42
+_WELL_MATCHED = 0.65
+# The mean square of a texture that is only noise. Two frames with no more than that are alike.
+_NO_TEXTURE = 0.02
+
+
+@dataclass(frozen=True)
+class Motion:
+    """`targets` is H x W x 2: the (x, y) that each pixel moved to. `likeness` is at most 1."""
+
+    targets: Floats
+    likeness: float
+
+
+def find_motion(before: View, after: View) -> Motion:
+    motion = _aligned(before, after, np.zeros(2, np.float32))
+    if motion.likeness >= _WELL_MATCHED:
+        return motion
+    # A fast pan is beyond the reach of optical flow alone.
+    shift, _ = cv2.phaseCorrelate(before.texture.copy(), after.texture.copy())
+    shifted = _aligned(before, after, np.rint(shift).astype(np.float32))
+    return shifted if shifted.likeness > motion.likeness else motion
+
+
+def _aligned(before: View, after: View, shift: Floats) -> Motion:
+    grid = _grid(*before.grey.shape)
+    grey = after.grey
+    if shift.any():
+        grey = cv2.remap(grey, grid + shift, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
+    # The object is cheap to make, and one of them must not serve two threads.
+    flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
+    flow.setFinestScale(1)
+    targets = flow.calc(before.grey, grey, None) + grid
+    if shift.any():
+        targets += shift
+    found = cv2.remap(after.texture, targets, None, cv2.INTER_LINEAR)
+    sought = before.texture * (found != 0)
+    floor = _NO_TEXTURE * found.size
+    agreement, own, other = (
+        float(np.vdot(a, b)) + floor for a, b in ((sought, found), (sought, sought), (found, found))
+    )
+    return Motion(targets, agreement / max(own, other))
+
+
+@lru_cache(maxsize=8)
+def _grid(height: int, width: int) -> Array:
+    return np.dstack(np.meshgrid(np.arange(width), np.arange(height))).astype(np.float32)

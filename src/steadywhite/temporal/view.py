@@ -1,0 +1,91 @@
+"""A frame reduced to what matching needs: a pattern that ignores the light, and colours with their noise."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from steadywhite.arrays import Array, Floats
+from steadywhite.color.curves import LINEAR
+from steadywhite.pixels.flatness import is_flat
+from steadywhite.pixels.picture import Picture
+
+SIDE = 160
+SAMPLES_PER_CELL = 3
+# Optical flow needs this many pixels each way.
+_SHORTEST_SIDE = 48
+_NEARLY_CLIPPED = 0.9
+_FEWEST_USABLE = 0.02
+# The error of a log-chroma: on a bright flat surface, at the darkest usable level, and as a share of an edge.
+_BRIGHT_NOISE, _DARK_NOISE, _EDGE_NOISE = 0.01, 0.1, 0.25
+UNUSABLE = 1e4
+_FAINTEST_TEXTURE = 1.5
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
+
+
+@dataclass(frozen=True)
+class View:
+    """`grey` is for optical flow, and `texture` is its detail at an even contrast.
+
+    `colors` has four channels: two of log-chroma, their variance, and log-brightness.
+    """
+
+    grey: Array
+    texture: Floats
+    colors: Floats
+
+
+def view_size(picture: Picture) -> tuple[int, int]:
+    scale = SIDE / max(picture.height, picture.width)
+    return max(_SHORTEST_SIDE, round(picture.height * scale)), max(
+        _SHORTEST_SIDE, round(picture.width * scale)
+    )
+
+
+def view_of(picture: Picture, size: tuple[int, int]) -> View | None:
+    """None for a frame that shows nothing: black, white, masked or one flat colour."""
+    small = picture.thumbnail(*size, SAMPLES_PER_CELL)
+    red, green, blue = cv2.split(cv2.blur(small.linear, (3, 3)))
+    dimmest, brightest = cv2.min(cv2.min(red, green), blue), cv2.max(cv2.max(red, green), blue)
+    darkest = np.float32(_darkest(picture, float(green.mean())))
+    spoiled = (
+        ~small.usable if picture.encoding.white is None else ~small.usable | (brightest > _NEARLY_CLIPPED)
+    )
+    spoiled = cv2.dilate(spoiled.view(np.uint8), _NEIGHBOURS).view(bool)
+    if np.mean(~spoiled & (brightest > darkest)) < _FEWEST_USABLE or is_flat(picture):
+        return None
+    log_red, log_green, log_blue = (np.log(np.maximum(plane, darkest / 8)) for plane in (red, green, blue))
+    warm, cool = log_red - log_green, log_blue - log_green
+    edges = sum(cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, _NEIGHBOURS) ** 2 for plane in (warm, cool))
+    shadow = darkest / np.maximum(dimmest, darkest / 8)
+    variance = _BRIGHT_NOISE**2 + _DARK_NOISE**2 * shadow * np.sqrt(shadow) + _EDGE_NOISE**2 * edges
+    variance[spoiled | (dimmest < darkest / 2)] = UNUSABLE
+    grey = _grey(small.linear, darkest)
+    colors = cv2.merge([warm, cool, variance, (log_red + log_green + log_blue) / 3])
+    return View(grey, _texture(grey, (brightest > darkest) & small.valid, small.valid), colors)
+
+
+def _darkest(picture: Picture, mean: float) -> float:
+    """The linear light below which a colour is mostly noise."""
+    encoding = picture.encoding
+    if encoding.curve != LINEAR:
+        return float(encoding.curve.decode(0.05))
+    return max(mean / 100, 1e-12) if picture.pixels.dtype.kind == "f" else max(4 / encoding.span, 5e-4)
+
+
+def _grey(light: Floats, darkest: np.float32) -> Array:
+    """Each channel is divided by its mean, so that neither exposure nor a cast changes the result."""
+    means = np.maximum(cv2.mean(light)[:3], darkest / 8)
+    relative = cv2.transform(light, 1 / (3 * means[None]))
+    return cv2.convertScaleAbs(cv2.sqrt(cv2.sqrt(relative)), alpha=150)
+
+
+def _texture(grey: Array, lit: Array, valid: Array) -> Floats:
+    values = grey.astype(np.float32)
+    detail = cv2.blur(values, (3, 3)) - cv2.blur(values, (9, 9))
+    texture = detail / cv2.sqrt(cv2.blur(detail * detail, (9, 9)) + _FAINTEST_TEXTURE**2)
+    # The outline of black bars or of a mask is the same on both sides of a cut.
+    hidden = ~(lit.any(axis=0) & lit.any(axis=1)[:, None] & valid)
+    if hidden.any():
+        texture[cv2.dilate(hidden.view(np.uint8), np.ones((11, 11), np.uint8)).view(bool)] = 0
+    return np.asarray(texture)
