@@ -7,8 +7,8 @@ import numpy as np
 
 from steadywhite.arrays import Array, Floats
 from steadywhite.color.curves import LINEAR
-from steadywhite.pixels.encoding import TABLE_TYPES, Encoding, decoding_table, row_chunks
-from steadywhite.pixels.highlights import keep_highlights, stored_ramp
+from steadywhite.pixels.encoding import KERNEL_TYPES, TABLE_TYPES, decoding_table, row_chunks
+from steadywhite.pixels.highlights import keep_highlights, kept_highlight, stored_ramp
 from steadywhite.pixels.picture import Picture
 from steadywhite.runtime.bands import in_bands
 from steadywhite.runtime.kernels import kernel, read_only
@@ -16,26 +16,38 @@ from steadywhite.runtime.kernels import kernel, read_only
 _Ramp = tuple[np.float32, np.float32, np.float32]
 
 
-def apply_matrix(picture: Picture, matrix: Floats) -> Array:
-    """New pixels of the picture's type and shape. Clipped highlights stay white."""
-    if np.abs(matrix - np.eye(3)).max() < 1e-9:
-        return picture.pixels.copy()
-    gains = matrix.diagonal()
-    diagonal = np.count_nonzero(matrix) == 3
-    if diagonal and picture.rows.dtype == picture.pixels.dtype:
-        if picture.encoding.curve == LINEAR:
-            return _in_rows(picture, _scale_rows, *_scaling(picture, gains))
-        if picture.pixels.dtype in TABLE_TYPES and picture.rows.size > 3 * 256**picture.rows.itemsize:
-            return _in_rows(picture, _look_up_rows, _tables(picture, gains))
-    if diagonal:
-        return apply_in_linear(picture, lambda light, _: light * gains.astype(light.dtype))
-    return apply_in_linear(picture, lambda light, _: light @ matrix.T.astype(light.dtype))
+def apply_matrix(picture: Picture, matrix: Floats, *, in_place: bool = False) -> Array:
+    """Corrected pixels of the picture's type and shape. Clipped highlights stay white."""
+    pixels, gains = picture.pixels, matrix.diagonal()
+    if changes_nothing(matrix):
+        return pixels if in_place else pixels.copy()
+    if np.count_nonzero(matrix) > 3:
+        return apply_in_linear(
+            picture, lambda light, _: light @ matrix.T.astype(light.dtype), in_place=in_place
+        )
+    if picture.encoding.curve == LINEAR and pixels.dtype in KERNEL_TYPES and not in_place:
+        rows = np.empty_like(picture.rows)
+        work = partial(_scale_rows, picture.rows, *_scaling(picture, gains), _ramp(picture), rows)
+        in_bands(work, picture.height, 3 * picture.width)
+        return rows.reshape(pixels.shape)
+    if pixels.dtype in TABLE_TYPES and pixels.size > 256**pixels.itemsize:
+        out = pixels if in_place else np.empty(pixels.shape, pixels.dtype)
+        work = partial(_look_up_rows, read_only(pixels), _tables(picture, gains), _ramp(picture), out)
+        in_bands(work, picture.height, 6 * picture.width)
+        return out
+    return apply_in_linear(picture, lambda light, _: light * gains.astype(light.dtype), in_place=in_place)
 
 
-def apply_in_linear(picture: Picture, change: Callable[[Floats, slice], Floats]) -> Array:
+def changes_nothing(matrix: Floats) -> bool:
+    return bool(np.abs(matrix - np.eye(3)).max() < 1e-9)
+
+
+def apply_in_linear(
+    picture: Picture, change: Callable[[Floats, slice], Floats], *, in_place: bool = False
+) -> Array:
     """Any correction: `change(light, rows)` maps the linear light of some rows. Slower than gains."""
     pixels, encoding = picture.pixels, picture.encoding
-    out = np.empty(pixels.shape, pixels.dtype)
+    out = pixels if in_place else np.empty(pixels.shape, pixels.dtype)
     exact = np.float32 if pixels.dtype.itemsize <= 2 or pixels.dtype == np.float32 else np.float64
     low, slope, half = _ramp(picture)
 
@@ -69,13 +81,6 @@ def _ramp(picture: Picture) -> _Ramp:
     return *stored_ramp(picture.encoding), half
 
 
-def _in_rows(picture: Picture, correct_rows: Callable[..., None], *mapping: object) -> Array:
-    out = np.empty_like(picture.rows)
-    work = partial(correct_rows, picture.rows, *mapping, _ramp(picture), out)
-    in_bands(work, picture.height, 3 * picture.width)
-    return out.reshape(picture.pixels.shape)
-
-
 def _scaling(picture: Picture, gains: Floats) -> tuple[Array, np.float32, np.float32, np.float32]:
     pattern = np.tile(gains.astype(np.float32), picture.width)
     lowest, highest = _limits(picture)
@@ -83,7 +88,7 @@ def _scaling(picture: Picture, gains: Floats) -> tuple[Array, np.float32, np.flo
 
 
 def _tables(picture: Picture, gains: Floats) -> Array:
-    encoding: Encoding = picture.encoding
+    encoding = picture.encoding
     light = gains.astype(np.float32)[:, None] * decoding_table(encoding, picture.pixels.dtype)
     return np.rint(np.clip(encoding.encode(light), *_limits(picture))).astype(picture.pixels.dtype)
 
@@ -111,12 +116,18 @@ def _scale_rows(
 
 
 @kernel
-def _look_up_rows(rows: Array, tables: Array, ramp: _Ramp, out: Array, start: int, stop: int) -> None:
-    red, green, blue = tables[0], tables[1], tables[2]
+def _look_up_rows(pixels: Array, tables: Array, ramp: _Ramp, out: Array, start: int, stop: int) -> None:
+    """Table lookups do not vectorise, so any strides will do, and `out` may be `pixels`."""
+    (low, slope, half), red, green, blue = ramp, tables[0], tables[1], tables[2]
+    safe = int(min(float(low), len(red)))
     for y in range(start, stop):
-        source, target = rows[y], out[y]
-        for x in range(source.size // 3):
-            target[3 * x] = red[source[3 * x]]
-            target[3 * x + 1] = green[source[3 * x + 1]]
-            target[3 * x + 2] = blue[source[3 * x + 2]]
-        keep_highlights(source, target, *ramp)
+        source, target = pixels[y], out[y]
+        for x in range(len(source)):
+            r, g, b = source[x, 0], source[x, 1], source[x, 2]
+            new_r, new_g, new_b = red[r], green[g], blue[b]
+            target[x, 0], target[x, 1], target[x, 2] = new_r, new_g, new_b
+            if max(r, g, b) > safe:
+                top = np.float32(max(new_r, new_g, new_b))
+                target[x, 0] = kept_highlight(np.float32(r), np.float32(new_r), top, low, slope) + half
+                target[x, 1] = kept_highlight(np.float32(g), np.float32(new_g), top, low, slope) + half
+                target[x, 2] = kept_highlight(np.float32(b), np.float32(new_b), top, low, slope) + half

@@ -12,6 +12,7 @@ from steadywhite.runtime.bands import in_bands
 from steadywhite.runtime.kernels import kernel, read_only
 
 TABLE_TYPES = (np.dtype(np.uint8), np.dtype(np.uint16))
+KERNEL_TYPES = (*TABLE_TYPES, np.dtype(np.float32))
 _NO_TABLE = read_only(np.empty(0, np.float32))
 # NumPy's temporaries stay in the cache when it works on this many values at a time.
 _CHUNK = 50_000

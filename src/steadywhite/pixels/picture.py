@@ -12,7 +12,7 @@ from steadywhite.arrays import Array, Floats, Mask
 from steadywhite.color.spaces import ColorSpace
 from steadywhite.errors import UsageError
 from steadywhite.pixels import checks
-from steadywhite.pixels.encoding import TABLE_TYPES, Decoder, Encoding, decode_rows
+from steadywhite.pixels.encoding import KERNEL_TYPES, TABLE_TYPES, Decoder, Encoding, decode_rows
 from steadywhite.pixels.filling import fill_masked
 from steadywhite.pixels.reduction import average, gather, spread_positions
 from steadywhite.pixels.states import CLIPPED, MASKED, USABLE, classify
@@ -194,7 +194,7 @@ class Picture:
     def _pack(self) -> Array:
         pixels = self.pixels
         native = pixels.dtype.newbyteorder("=")
-        if pixels.dtype not in (*TABLE_TYPES, np.float32):
+        if pixels.dtype not in KERNEL_TYPES:
             with np.errstate(over="ignore"):
                 pixels = pixels.astype(native if native in TABLE_TYPES else np.float32, order="C")
         elif pixels.strides[1:] != (3 * pixels.itemsize, pixels.itemsize):
@@ -225,7 +225,7 @@ class Picture:
 
 
 def _gathered(pixels: Array, ys: Array, xs: Array) -> Array:
-    if pixels.dtype not in (*TABLE_TYPES, np.float32):
+    if pixels.dtype not in KERNEL_TYPES:
         return pixels[ys[:, None], xs]
     out = np.empty((ys.size, 3 * xs.size), pixels.dtype)
     in_bands(partial(gather, read_only(pixels), ys, xs, out), ys.size, 6 * xs.size)

@@ -1,0 +1,103 @@
+"""EXIF blocks. They are carried as bytes wherever possible, as rewriting one breaks its maker note."""
+
+import re
+import struct
+import warnings
+from collections.abc import Container, Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+from PIL import Image
+from PIL.ExifTags import IFD, Base
+
+MARKER = b"Exif\0\0"
+DESCRIPTIVE_TAGS = frozenset(
+    (
+        *(Base.Make, Base.Model, Base.Software, Base.DateTime, Base.Orientation, Base.Rating),
+        *(Base.DocumentName, Base.ImageDescription, Base.Artist, Base.Copyright, Base.HostComputer),
+        *(Base.XPTitle, Base.XPComment, Base.XPAuthor, Base.XPKeywords, Base.XPSubject),
+        *(IFD.Exif, IFD.GPSInfo),
+    )
+)
+_XMP_ORIENTATION = re.compile(rb"""(tiff:Orientation(?:=["']|>))[2-8]""")
+
+Tags = dict[int, Any]
+
+
+@contextmanager
+def _quietly() -> Iterator[None]:
+    # Pillow warns of each odd tag, and cameras write many.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        yield
+
+
+def read_tags(source: bytes | IO[bytes] | None) -> Tags:
+    """The first directory of an EXIF block or a TIFF file, with the EXIF and GPS directories as dicts."""
+    exif = Image.Exif()
+    try:
+        with _quietly():
+            exif.load(source or b"") if source is None or isinstance(source, bytes) else exif.load_from_fp(
+                source
+            )
+            tags: Tags = dict(exif)
+            tags |= {key: dict(exif.get_ifd(key)) for key in (IFD.Exif, IFD.GPSInfo) if key in tags}
+            if IFD.Interop in tags.get(IFD.Exif, ()):
+                tags[IFD.Exif][IFD.Interop] = dict(exif.get_ifd(IFD.Interop))
+    except (SyntaxError, ValueError, TypeError, KeyError, OSError, struct.error):
+        return {}
+    return tags
+
+
+def block_of(tags: Tags, keep: Container[int] = DESCRIPTIVE_TAGS) -> bytes | None:
+    exif = Image.Exif()
+    exif.update(writable({key: value for key, value in tags.items() if key in keep}))
+    with _quietly():
+        return exif.tobytes().removeprefix(MARKER) if len(exif) else None
+
+
+def writable(tags: Tags, group: int | None = None) -> Tags:
+    """The tags without those whose value does not suit their type, which would fail the whole block."""
+    from PIL.TiffImagePlugin import ImageFileDirectory_v2
+
+    kept: Tags = {}
+    for key, value in tags.items():
+        directory = ImageFileDirectory_v2(group=group)
+        try:
+            with _quietly():
+                directory[key] = checked = writable(value, key) if isinstance(value, dict) else value
+                directory.tobytes()
+        except (TypeError, ValueError, OverflowError, ZeroDivisionError, struct.error):
+            continue
+        if checked != {}:
+            kept[key] = checked
+    return kept
+
+
+def _orientation_field(block: bytes | None) -> tuple[str, int] | None:
+    """The format and position of the orientation's value."""
+    if not block:
+        return None
+    order = "<" if block.startswith(b"II") else ">"
+    try:
+        (start,) = struct.unpack_from(f"{order}I", block, 4)
+        for index in range(struct.unpack_from(f"{order}H", block, start)[0]):
+            tag, kind, _, _ = struct.unpack_from(f"{order}HHII", block, entry := start + 2 + 12 * index)
+            if tag == Base.Orientation:
+                return order + ("I" if kind == 4 else "H"), entry + 8
+    except struct.error:
+        pass
+    return None
+
+
+def orientation_of(block: bytes | None) -> int:
+    field = _orientation_field(block)
+    return int(struct.unpack_from(field[0], block, field[1])[0]) if block and field else 1
+
+
+def marked_upright(block: bytes | None, xmp: bytes | None) -> tuple[bytes | None, bytes | None]:
+    """EXIF and XMP for pixels that have been turned upright."""
+    if block and (field := _orientation_field(block)):
+        patched = bytearray(block)
+        struct.pack_into(field[0], patched, field[1], 1)
+        block = bytes(patched)
+    return block, xmp and _XMP_ORIENTATION.sub(rb"\g<1>1", xmp)

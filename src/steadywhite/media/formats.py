@@ -1,0 +1,58 @@
+"""The kinds of file, by suffix, and finding them in folders."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from steadywhite.errors import FileError
+
+# Each still format is named as its module in `stills`.
+WRITABLE_FORMATS = {
+    **dict.fromkeys((".jpg", ".jpeg", ".jpe", ".jfif"), "jpeg"),
+    ".png": "png",
+    **dict.fromkeys((".tif", ".tiff"), "tiff"),
+    ".webp": "webp",
+    ".exr": "exr",
+}
+HEIF_SUFFIXES = frozenset((".heic", ".heif", ".hif"))
+RAW_SUFFIXES = frozenset(
+    f".{suffix}"
+    for suffix in re.findall(
+        r"\w+",
+        "3fr arw cr2 cr3 crw dcr dng erf fff iiq kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw",
+    )
+)
+PHOTO_SUFFIXES = frozenset(WRITABLE_FORMATS) | HEIF_SUFFIXES | RAW_SUFFIXES
+# Above the largest sensors (150 MP), their multi-shot modes (400 MP) and phone panoramas.
+MAX_PIXELS = 500_000_000
+
+
+def check_size(path: Path, width: int, height: int, channels: int = 3) -> None:
+    """Called with the numbers in a header, before any memory is taken."""
+    if width * height * max(1, channels / 4) > MAX_PIXELS:
+        raise FileError(path, f"{width} x {height} is beyond the limit of {MAX_PIXELS // 10**6} megapixels")
+
+
+def natural_order(name: str) -> list[str | int]:
+    """A sort key that puts frame2 before frame10."""
+    parts = re.split(r"([0-9]+)", name.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
+def find_files(folder: Path, suffixes: Collection[str], *, outside: Path | None = None) -> Iterator[Path]:
+    """The files with these suffixes at any depth, in natural order, leaving out hidden ones and `outside`."""
+    try:
+        with os.scandir(folder) as entries:
+            names = [(entry.name, entry.is_dir(follow_symlinks=False)) for entry in entries]
+    except OSError as error:
+        raise FileError(folder, error.strerror or str(error)) from error
+    for name, is_folder in sorted(names, key=lambda entry: (natural_order(entry[0]), entry[0])):
+        path = folder / name
+        if name.startswith("."):
+            continue
+        if not is_folder:
+            if path.suffix.lower() in suffixes:
+                yield path
+        elif outside is None or path.resolve() != outside.resolve():
+            yield from find_files(path, suffixes, outside=outside)

@@ -1,0 +1,160 @@
+"""Camera RAW through LibRaw: estimated on the sensor's own values, then developed with that balance."""
+
+import io
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rawpy
+from PIL import Image
+from PIL.ExifTags import IFD, Base
+
+from steadywhite.arrays import Array, Floats
+from steadywhite.color import curves
+from steadywhite.color.adaptation import adaptation_matrix
+from steadywhite.color.illuminant import Illuminant
+from steadywhite.color.spaces import CAMERA, SRGB, ColorSpace, xy_to_xyz
+from steadywhite.errors import notify
+from steadywhite.media import exif
+from steadywhite.media.formats import check_size
+from steadywhite.media.raster import Raster
+from steadywhite.media.still import write_raster
+from steadywhite.pixels.picture import Picture
+
+# Sensors stop being linear just below their stated white level.
+_LINEAR_LIMIT = 0.98 * 65535
+# A sensor with four colours is presented as this ordinary RGB camera, the Canon EOS 6D.
+_XYZ_TO_ORDINARY_CAMERA = np.array([[0.703, -0.080, -0.101], [-0.442, 1.256, 0.206], [-0.085, 0.199, 0.576]])
+_AS_SHOT_WHITE_XY = 50729
+
+
+def _as_rgb(pixels: Array) -> Array:
+    """A monochrome sensor gives one channel."""
+    return np.broadcast_to(pixels, (*pixels.shape[:2], 3))
+
+
+class RawPhoto:
+    """`picture` is upright linear camera RGB at half size, which needs no demosaicing."""
+
+    has_profile, is_gray = True, False
+
+    def __init__(self, path: Path) -> None:
+        content = path.read_bytes()
+        self._raw = raw = rawpy.RawPy()
+        raw.open_buffer(io.BytesIO(content))
+        self._tags = exif.read_tags(io.BytesIO(content))
+        sizes = raw.sizes
+        check_size(path, sizes.raw_width, sizes.raw_height)
+        raw.unpack()
+        self.size = (sizes.width, sizes.height) if sizes.flip & 4 else (sizes.height, sizes.width)
+        self.is_gray = raw.num_colors == 1
+        self._from_xyz = self._xyz_to_sensor()
+        self._as_shot = self._as_shot_light()
+        sensor = self._process(
+            half_size=True, user_wb=[1.0] * 4, output_color=rawpy.ColorSpace.raw, gamma=(1, 1)
+        )
+        self.picture = self._as_picture(sensor)
+
+    def _process(self, **options: Any) -> Array:
+        # Exposure is fixed by the white level alone, so that frames of one series match.
+        stated = [
+            level
+            for level in self._raw.camera_white_level_per_channel or ()
+            if level > self._raw.white_level / 2
+        ]
+        white = min([self._raw.white_level, *stated])
+        fixed = {"no_auto_bright": True, "adjust_maximum_thr": 0, "user_sat": white, "output_bps": 16}
+        return np.asarray(self._raw.postprocess(**fixed, **options))
+
+    def _xyz_to_sensor(self) -> Floats | None:
+        raw, colors = self._raw, self._raw.num_colors
+        if colors == 3 and raw.color_matrix.any():
+            # A DNG's own matrix, from values balanced for daylight to sRGB.
+            return np.linalg.inv(SRGB.to_xyz @ raw.color_matrix[:, :3] * raw.daylight_whitebalance[:3])
+        return (
+            np.array(raw.rgb_xyz_matrix[:colors], np.float64)
+            if colors > 1 and raw.rgb_xyz_matrix.any()
+            else None
+        )
+
+    def _as_shot_light(self) -> Floats | None:
+        gains = np.array(self._raw.camera_whitebalance[: max(3, self._raw.num_colors)])
+        if (gains > 0).all():
+            return np.asarray(1 / gains)
+        if _AS_SHOT_WHITE_XY in self._tags and self._from_xyz is not None:
+            x, y = self._tags[_AS_SHOT_WHITE_XY]
+            return self._from_xyz @ xy_to_xyz((float(x), float(y)))
+        return None
+
+    def _as_picture(self, sensor: Array) -> Picture:
+        from_xyz, light = self._from_xyz, self._as_shot
+        if sensor.shape[2] == 4:
+            if from_xyz is None:
+                raise ValueError("its sensor has four colours and no known colour matrix")
+            to_rgb, from_xyz = _XYZ_TO_ORDINARY_CAMERA @ np.linalg.pinv(from_xyz), _XYZ_TO_ORDINARY_CAMERA
+            rgb = sensor @ (to_rgb / np.abs(to_rgb.sum(axis=1)).max()).T.astype(np.float32)
+            rgb[(sensor >= _LINEAR_LIMIT).any(axis=2)] = 65535
+            sensor, light = (
+                np.clip(rgb, 0, 65535).astype(np.uint16),
+                None if light is None else to_rgb @ light,
+            )
+        space = CAMERA
+        if from_xyz is not None:
+            space = ColorSpace(
+                "camera", curves.LINEAR, tuple(np.linalg.inv(from_xyz).ravel().tolist()), "camera"
+            )
+        as_shot = None if light is None else Illuminant.of(np.maximum(light, 0), space).rgb
+        return Picture(_as_rgb(sensor), space, levels=(0, _LINEAR_LIMIT), as_shot=as_shot)
+
+    def starting_light(self) -> Illuminant:
+        """What strength 0 means for a RAW file: the camera's balance, or else daylight."""
+        picture = self.picture
+        if picture.as_shot is None and picture.space.matrix is not None:
+            return Illuminant.from_kelvin(5500, space=picture.space)
+        return Illuminant.of(picture.as_shot or (1, 1, 1), picture.space)
+
+    def developed(self, light: Illuminant, strength: float = 1.0, *, half_size: bool = False) -> Array:
+        """16-bit sRGB. LibRaw balances before it demosaics, and clips so that highlights stay white."""
+        start, space = np.array(self.starting_light()), self.picture.space
+        color = start * (np.maximum(light, 1e-4) / start) ** (strength if light.confidence else 0)
+        color = 1 / adaptation_matrix(color, space).diagonal()
+        if self._raw.num_colors == 4 and self._from_xyz is not None:
+            # Three numbers cannot hold the camera's four, so move from its balance by the change in XYZ.
+            before, after = (np.maximum(self._from_xyz @ space.to_xyz @ rgb, 1e-3) for rgb in (start, color))
+            color = after if self._as_shot is None else self._as_shot * after / before
+        gains = (1 / color).tolist()
+        return self._process(user_wb=[*gains, gains[1]][:4], gamma=(2.4, 12.92), half_size=half_size)
+
+    def before_and_after(
+        self, light: Illuminant, strength: float, adaptation: str
+    ) -> tuple[Picture, Picture]:
+        """Before is the camera's own balance."""
+        before, after = (self.developed(light, amount, half_size=True) for amount in (0.0, strength))
+        return Picture(_as_rgb(before), SRGB), Picture(_as_rgb(after), SRGB)
+
+    def write(
+        self, target: Path, light: Illuminant, strength: float, adaptation: str, quality: int | None
+    ) -> None:
+        if adaptation != "von-kries":
+            notify(f"a RAW file is balanced by gains on its sensor's channels, not by {adaptation}")
+        pixels = self.developed(light, strength)
+        raster = Raster(format="raw", pixels=pixels, colors=pixels.shape[2], space=SRGB, exif=self._exif())
+        write_raster(raster, Picture(raster.rgb, SRGB), target, quality)
+
+    def _exif(self) -> bytes | None:
+        """The descriptive tags: of the file if it is a kind of TIFF, else of its embedded preview."""
+        tags = self._tags
+        if IFD.Exif not in tags:
+            try:
+                preview = self._raw.extract_thumb()
+                if preview.format == rawpy.ThumbFormat.JPEG:
+                    tags = exif.read_tags(Image.open(io.BytesIO(preview.data)).info.get("exif")) | tags
+            except (rawpy.LibRawError, OSError):
+                pass
+        # The maker note describes the sensor data, and points into the RAW file.
+        details = {
+            key: value
+            for key, value in tags.get(IFD.Exif, {}).items()
+            if key not in (Base.MakerNote, IFD.Interop)
+        }
+        return exif.block_of(tags | {IFD.Exif: details | {Base.ColorSpace: 1}})
