@@ -6,6 +6,12 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from steadywhite.api import correct as correct
     from steadywhite.api import estimate as estimate
+    from steadywhite.balance.files import Result as Result
+    from steadywhite.balance.files import correct_file as correct_file
+    from steadywhite.balance.files import correct_files as correct_files
+    from steadywhite.balance.files import estimate_file as estimate_file
+    from steadywhite.balance.files import estimate_files as estimate_files
+    from steadywhite.balance.settings import Settings as Settings
     from steadywhite.color.illuminant import Illuminant as Illuminant
     from steadywhite.errors import FileError as FileError
     from steadywhite.errors import Notice as Notice
@@ -19,10 +25,16 @@ _HOMES = {
     "Illuminant": "color.illuminant",
     "Notice": "errors",
     "Picture": "pixels.picture",
+    "Result": "balance.files",
+    "Settings": "balance.settings",
     "SteadywhiteError": "errors",
     "UsageError": "errors",
     "correct": "api",
+    "correct_file": "balance.files",
+    "correct_files": "balance.files",
     "estimate": "api",
+    "estimate_file": "balance.files",
+    "estimate_files": "balance.files",
 }
 __all__ = list(_HOMES)
 __version__ = "0.1.0"

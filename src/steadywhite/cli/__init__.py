@@ -5,6 +5,9 @@ from typing import Annotated
 import typer
 
 from steadywhite import __version__
+from steadywhite.cli.correct import correct
+from steadywhite.cli.demo import demo
+from steadywhite.cli.estimate import estimate
 from steadywhite.cli.methods import methods
 from steadywhite.cli.terminal import reporting_errors
 
@@ -26,7 +29,13 @@ def _options(
     """Find the colour of the light in photos, RAW files and video, and remove it."""
 
 
-for _command in (methods,):
+COMMANDS = [
+    correct,
+    estimate,
+    methods,
+    demo,
+]
+for _command in COMMANDS:
     app.command()(reporting_errors(_command))
 
 

@@ -1,0 +1,73 @@
+"""The options of a job: the command line's, under the same names."""
+
+import os
+from dataclasses import dataclass
+from types import EllipsisType
+from typing import TYPE_CHECKING, TypeAlias
+
+from numpy.typing import ArrayLike
+
+from steadywhite.color.adaptation import check_correction
+from steadywhite.color.illuminant import Illuminant
+from steadywhite.color.spaces import ColorSpace, color_space
+from steadywhite.errors import UsageError
+
+if TYPE_CHECKING:
+    from steadywhite.estimators.base import Method
+
+PathLike: TypeAlias = str | os.PathLike[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """How to read each input, find its light, and write the result.
+
+    The light comes from `illuminant` (linear RGB), from `kelvin` and `tint`, from one measurement, or else
+    from `method` on each input. The one measurement is made on `reference`, or on the first input: it is
+    the mean of `gray_card` (x, y, width, height in pixels as displayed), or else `method`'s estimate.
+    `mask` is an array, or a picture file, that is true or white where pixels may be used as evidence.
+    """
+
+    method: "str | Method" = "auto"
+    max_side: int | EllipsisType | None = ...
+    space: str | ColorSpace | None = None
+    levels: tuple[float, float | None] | None = None
+    mask: PathLike | ArrayLike | None = None
+
+    illuminant: Illuminant | ArrayLike | None = None
+    kelvin: float | None = None
+    tint: float | None = None
+    gray_card: tuple[int, int, int, int] | None = None
+    reference: PathLike | None = None
+
+    strength: float = 1.0
+    adaptation: str = "von-kries"
+    quality: int | None = None
+    overwrite: bool = False
+
+    def __post_init__(self) -> None:
+        check_correction(self.strength, self.adaptation)
+        if self.space is not None:
+            color_space(self.space)
+        if sum([self.illuminant is not None, self.kelvin is not None, self.measures_once]) > 1:
+            raise UsageError(
+                "give one source of the light: an illuminant, kelvin, or a grey card or reference"
+            )
+        if self.illuminant is not None:
+            Illuminant.of(self.illuminant)
+        if self.kelvin is not None:
+            Illuminant.from_kelvin(self.kelvin, self.tint)
+        elif self.tint is not None:
+            raise UsageError("tint goes with kelvin")
+        if self.levels is not None and self.levels[1] is not None and not self.levels[0] < self.levels[1]:
+            raise UsageError(f"the black level must be below the white level; got {self.levels}")
+        if self.quality is not None and not 1 <= self.quality <= 100:
+            raise UsageError(f"quality runs from 1 to 100; got {self.quality}")
+        if self.gray_card is not None and (
+            len(self.gray_card) != 4 or min(self.gray_card[:2]) < 0 or min(self.gray_card[2:]) < 1
+        ):
+            raise UsageError(f"a grey card is x, y, width, height in pixels; got {self.gray_card}")
+
+    @property
+    def measures_once(self) -> bool:
+        return self.gray_card is not None or self.reference is not None

@@ -1,0 +1,36 @@
+"""steadywhite demo"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from steadywhite.cli import options
+from steadywhite.cli.terminal import printable
+
+
+def demo(
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A folder. [default: a new one, steadywhite-demo]")
+    ] = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Give a sample photo a colour cast, correct it, and write the two side by side."""
+    from steadywhite.balance.demo import CAST, photo_demo
+    from steadywhite.color.angles import recovery_error
+
+    folder = output or _unused_folder()
+    light, files = photo_demo(folder, overwrite)
+    print(
+        f"A {CAST.kelvin:.0f} K cast of {recovery_error(CAST, (1, 1, 1)):.1f} degrees "
+        f"was found to within {recovery_error(light, CAST):.1f} degrees."
+    )
+    print(*map(printable, files), sep="\n")
+
+
+def _unused_folder() -> Path:
+    folder, number = Path("steadywhite-demo"), 1
+    while folder.exists():
+        number += 1
+        folder = Path(f"steadywhite-demo-{number}")
+    return folder
