@@ -32,7 +32,7 @@ def as_paths(inputs: PathLike | Iterable[PathLike]) -> list[Path]:
 def plan(
     inputs: list[Path], output: PathLike | None, *, to: str | None = None, pictures: PathLike | None = None
 ) -> list[Task]:
-    """`output` and `pictures` are each a file for one input file, and else a folder that mirrors the inputs."""
+    """`output` and `pictures` are each a file, for one input file, or a folder that mirrors the inputs."""
     single = len(inputs) == 1 and not inputs[0].is_dir()
     wanted = None if to is None else "." + to.lower().lstrip(".")
     if wanted is not None and wanted not in WRITABLE_FORMATS:
@@ -42,11 +42,9 @@ def plan(
         raise UsageError("the output file's suffix sets its format; --to is for a folder")
     tasks = []
     for source, name in _sources(inputs, Path(output) if output else None):
-        target = target_file or (
-            output and Path(output, name.with_suffix(wanted or _suffix_to_write(source)))
-        )
-        picture = picture_file or (pictures and Path(pictures, name.with_name(f"{name.name}.preview.jpg")))
-        tasks.append(Task(source, target or None, picture or None))
+        target = Path(output, name.with_suffix(wanted or _suffix_to_write(source))) if output else None
+        picture = Path(pictures, name.with_name(f"{name.name}.preview.jpg")) if pictures else None
+        tasks.append(Task(source, target_file or target, picture_file or picture))
     if not tasks:
         raise UsageError(f"nothing to read in {', '.join(map(str, inputs)) or 'an empty list of inputs'}")
     _refuse_conflicts(tasks)
@@ -66,7 +64,7 @@ def _as_file(place: PathLike | None, single: bool) -> Path | None:
     if single and suffix:
         if suffix not in WRITABLE_FORMATS:
             raise UsageError(
-                f"cannot write {suffix} files: use {', '.join(WRITABLE_FORMATS)}, or end a folder's name with /"
+                f"cannot write {suffix} files: use {', '.join(WRITABLE_FORMATS)}, or end a folder with /"
             )
         return path
     if path.exists() or suffix in PHOTO_SUFFIXES:

@@ -1,5 +1,6 @@
 """The command line. Each command parses, calls the library and prints; none imports it before it runs."""
 
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -29,7 +30,7 @@ def _options(
     """Find the colour of the light in photos, RAW files and video, and remove it."""
 
 
-COMMANDS = [
+COMMANDS: list[Callable[..., None]] = [
     correct,
     estimate,
     methods,

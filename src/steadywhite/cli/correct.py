@@ -29,7 +29,7 @@ def correct(
             "--gray-card",
             "--grey-card",
             metavar="X,Y,W,H",
-            help="A neutral region of the reference, or else of the first input. Its light is removed from all.",
+            help="A neutral region of the reference, or of the first input, that balances all inputs.",
         ),
     ] = None,
     reference: Annotated[
