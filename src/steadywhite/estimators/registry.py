@@ -83,12 +83,18 @@ def parameters(estimator_class: "type[Estimator]") -> dict[str, Any]:
 
 @lru_cache(maxsize=256)
 def _parse(text: str) -> "tuple[type[Estimator], dict[str, Any]]":
-    name, _, listed = text.partition(":")
+    name = text.partition(":")[0]
     if canonical_name(name) not in METHODS:
         raise unknown_name("method", name, METHODS)
     entry = METHODS[canonical_name(name)]
     estimator_class = entry.load()
-    types, given = parameters(estimator_class), {}
+    return estimator_class, {**entry.settings, **parse_parameters(estimator_class, text)}
+
+
+def parse_parameters(fields_of: type, text: str) -> dict[str, Any]:
+    """The values in `name:key=value,...`, each of the type of that field of a dataclass."""
+    name, _, listed = text.partition(":")
+    types, given = parameters(fields_of), {}
     # Only a comma before the next `key=` separates, so a path may hold commas.
     for pair in re.split(r",(?=\s*[\w-]+\s*=)", listed) if listed.strip() else []:
         key, equals, value = pair.partition("=")
@@ -98,7 +104,7 @@ def _parse(text: str) -> "tuple[type[Estimator], dict[str, Any]]":
         if not equals or key in given:
             raise UsageError(f"give each parameter once, as {key}=VALUE; got {text!r}")
         given[key] = _value(key, value.strip(), types[key])
-    return estimator_class, {**entry.settings, **given}
+    return given
 
 
 def _value(key: str, text: str, hint: Any) -> object:
