@@ -47,7 +47,10 @@ class RawPhoto:
         check_size(path, sizes.raw_width, sizes.raw_height)
         raw.unpack()
         self.size = (sizes.width, sizes.height) if sizes.flip & 4 else (sizes.height, sizes.width)
-        self.is_gray = raw.num_colors == 1
+        # Read now: processing changes what LibRaw reports.
+        self._colors, self.is_gray = raw.num_colors, raw.num_colors == 1
+        stated = [level for level in raw.camera_white_level_per_channel or () if level > raw.white_level / 2]
+        self._white = min([raw.white_level, *stated])
         self._from_xyz = self._xyz_to_sensor()
         self._as_shot = self._as_shot_light()
         sensor = self._process(
@@ -57,17 +60,11 @@ class RawPhoto:
 
     def _process(self, **options: Any) -> Array:
         # Exposure is fixed by the white level alone, so that frames of one series match.
-        stated = [
-            level
-            for level in self._raw.camera_white_level_per_channel or ()
-            if level > self._raw.white_level / 2
-        ]
-        white = min([self._raw.white_level, *stated])
-        fixed = {"no_auto_bright": True, "adjust_maximum_thr": 0, "user_sat": white, "output_bps": 16}
+        fixed = {"no_auto_bright": True, "adjust_maximum_thr": 0, "user_sat": self._white, "output_bps": 16}
         return np.asarray(self._raw.postprocess(**fixed, **options))
 
     def _xyz_to_sensor(self) -> Floats | None:
-        raw, colors = self._raw, self._raw.num_colors
+        raw, colors = self._raw, self._colors
         if colors == 3 and raw.color_matrix.any():
             # A DNG's own matrix, from values balanced for daylight to sRGB.
             return np.linalg.inv(SRGB.to_xyz @ raw.color_matrix[:, :3] * raw.daylight_whitebalance[:3])
@@ -78,7 +75,7 @@ class RawPhoto:
         )
 
     def _as_shot_light(self) -> Floats | None:
-        gains = np.array(self._raw.camera_whitebalance[: max(3, self._raw.num_colors)])
+        gains = np.array(self._raw.camera_whitebalance[: max(3, self._colors)])
         if (gains > 0).all():
             return np.asarray(1 / gains)
         if _AS_SHOT_WHITE_XY in self._tags and self._from_xyz is not None:
@@ -116,12 +113,13 @@ class RawPhoto:
     def developed(self, light: Illuminant, strength: float = 1.0, *, half_size: bool = False) -> Array:
         """16-bit sRGB. LibRaw balances before it demosaics, and clips so that highlights stay white."""
         start, space = np.array(self.starting_light()), self.picture.space
-        color = start * (np.maximum(light, 1e-4) / start) ** (strength if light.confidence else 0)
+        amount = strength if light.confidence and not np.allclose(light, start) else 0
+        color = start * (np.maximum(light, 1e-4) / start) ** amount
         color = 1 / adaptation_matrix(color, space).diagonal()
-        if self._raw.num_colors == 4 and self._from_xyz is not None:
-            # Three numbers cannot hold the camera's four, so move from its balance by the change in XYZ.
-            before, after = (np.maximum(self._from_xyz @ space.to_xyz @ rgb, 1e-3) for rgb in (start, color))
-            color = after if self._as_shot is None else self._as_shot * after / before
+        if self._colors == 4 and self._from_xyz is not None:
+            # Three numbers cannot hold the camera's own four exactly.
+            exact = None if amount else self._as_shot
+            color = np.maximum(self._from_xyz @ space.to_xyz @ color, 1e-3) if exact is None else exact
         gains = (1 / color).tolist()
         return self._process(user_wb=[*gains, gains[1]][:4], gamma=(2.4, 12.92), half_size=half_size)
 
