@@ -3,13 +3,15 @@
 import csv
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import TextIO
+from typing import TextIO, TypeAlias
 
 from steadywhite.errors import FileError
+
+Columns: TypeAlias = Sequence[str | tuple[str, ...]]
 
 MAX_ROWS = 5_000_000
 MAX_BYTES = 1 << 30
@@ -55,8 +57,14 @@ class Row:
         return int(value)
 
 
-def read_table(path: Path, required: Sequence[str]) -> Iterator[Row]:
-    """The rows under the first line that names every required column. Empty rows are passed over."""
+def read_table(
+    path: Path, required: Columns, on_error: Callable[[FileError], object] | None = None
+) -> Iterator[Row]:
+    """The rows under the first line that names every required column. Empty rows are passed over.
+
+    A tuple among them is met by any of its names. A row with too many cells ends the reading, unless
+    `on_error` takes its error.
+    """
     try:
         if path.stat().st_size > MAX_BYTES:
             raise FileError(path, f"is larger than the limit of {MAX_BYTES >> 30} GiB for a table")
@@ -73,9 +81,13 @@ def read_table(path: Path, required: Sequence[str]) -> Iterator[Row]:
                 )
                 if row.line > MAX_ROWS + header_line:
                     raise FileError(path, f"has more rows than the limit of {MAX_ROWS:,}")
-                if any(cells[len(columns) :]):
-                    raise row.error("more cells than the header has columns; is a decimal comma unquoted?")
-                yield row
+                if not any(cells[len(columns) :]):
+                    yield row
+                    continue
+                error = row.error("more cells than the header has columns; is a decimal comma unquoted?")
+                if on_error is None:
+                    raise error
+                on_error(error)
     except UnicodeDecodeError:
         raise FileError(path, "is not UTF-8 text; save it as CSV UTF-8") from None
     except (OSError, csv.Error) as error:
@@ -86,19 +98,20 @@ def _names(cells: Iterable[str]) -> list[str]:
     return [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
 
 
-def _find_header(path: Path, file: TextIO, required: Sequence[str]) -> tuple[int, str, list[str]]:
-    missing = list(required)
+def _find_header(path: Path, file: TextIO, required: Columns) -> tuple[int, str, list[str]]:
+    choices = [(names,) if isinstance(names, str) else names for names in required]
+    missing = wanted = [" or ".join(names) for names in choices]
     for number, line in enumerate(islice(file, _TITLE_LINES), 1):
         for separator in sorted(_SEPARATORS, key=line.count, reverse=True):
             columns = _names(next(csv.reader([line], delimiter=separator, skipinitialspace=True), []))
-            absent = [name for name in required if name not in columns]
+            absent = [" or ".join(names) for names in choices if not set(names) & set(columns)]
             if not absent:
                 if twice := [name for name in columns if name and columns.count(name) > 1]:
                     raise FileError(path, f"line {number}: the column {twice[0]!r} is there twice")
                 return number, separator, columns
             missing = min(missing, absent, key=len)
     raise FileError(
-        path, f"needs a header with the columns {', '.join(required)}; missing: {', '.join(missing)}"
+        path, f"needs a header with the columns {', '.join(wanted)}; missing: {', '.join(missing)}"
     )
 
 

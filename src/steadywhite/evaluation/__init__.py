@@ -1,0 +1,1 @@
+"""The benchmark: data sets, protocols, measures, ranks and the report."""
