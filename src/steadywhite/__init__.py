@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from steadywhite.errors import Notice as Notice
     from steadywhite.errors import SteadywhiteError as SteadywhiteError
     from steadywhite.errors import UsageError as UsageError
+    from steadywhite.estimators.plugins import load_plugin as load_plugin
+    from steadywhite.evaluation.benchmark import evaluate as evaluate
+    from steadywhite.evaluation.scoring import score as score
     from steadywhite.pixels.picture import Picture as Picture
 
 # Names load on first use, so that `import steadywhite` and `--help` stay instant.
@@ -33,6 +36,9 @@ _HOMES = {
     "correct_file": "balance.files",
     "correct_files": "balance.files",
     "estimate": "api",
+    "evaluate": "evaluation.benchmark",
+    "load_plugin": "estimators.plugins",
+    "score": "evaluation.scoring",
     "estimate_file": "balance.files",
     "estimate_files": "balance.files",
 }

@@ -9,7 +9,10 @@ from steadywhite import __version__
 from steadywhite.cli.correct import correct
 from steadywhite.cli.demo import demo
 from steadywhite.cli.estimate import estimate
+from steadywhite.cli.evaluate import evaluate
 from steadywhite.cli.methods import methods
+from steadywhite.cli.plugins import with_plugins
+from steadywhite.cli.score import score
 from steadywhite.cli.terminal import reporting_errors
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -33,11 +36,13 @@ def _options(
 COMMANDS: list[Callable[..., None]] = [
     correct,
     estimate,
+    evaluate,
+    score,
     methods,
     demo,
 ]
 for _command in COMMANDS:
-    app.command()(reporting_errors(_command))
+    app.command()(reporting_errors(with_plugins(_command)))
 
 
 def main() -> None:

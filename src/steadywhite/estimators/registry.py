@@ -61,6 +61,10 @@ def make_estimator(method: "str | Method") -> "Estimator":
     from steadywhite.estimators.base import Custom, Estimator
 
     if isinstance(method, str):
+        if canonical_name(method.partition(":")[0]) not in METHODS:
+            from steadywhite.estimators.plugins import plugin_method
+
+            return plugin_method(method)
         estimator_class, settings = _parse(method)
         return estimator_class(**settings)
     if isinstance(method, Estimator):
@@ -83,18 +87,18 @@ def parameters(estimator_class: "type[Estimator]") -> dict[str, Any]:
 
 @lru_cache(maxsize=256)
 def _parse(text: str) -> "tuple[type[Estimator], dict[str, Any]]":
-    name = text.partition(":")[0]
-    if canonical_name(name) not in METHODS:
-        raise unknown_name("method", name, METHODS)
-    entry = METHODS[canonical_name(name)]
+    entry = METHODS[canonical_name(text.partition(":")[0])]
     estimator_class = entry.load()
     return estimator_class, {**entry.settings, **parse_parameters(estimator_class, text)}
 
 
 def parse_parameters(fields_of: type, text: str) -> dict[str, Any]:
     """The values in `name:key=value,...`, each of the type of that field of a dataclass."""
-    name, _, listed = text.partition(":")
-    types, given = parameters(fields_of), {}
+    return given_parameters(text, parameters(fields_of))
+
+
+def given_parameters(text: str, types: Mapping[str, Any]) -> dict[str, Any]:
+    (name, _, listed), given = text.partition(":"), {}
     # Only a comma before the next `key=` separates, so a path may hold commas.
     for pair in re.split(r",(?=\s*[\w-]+\s*=)", listed) if listed.strip() else []:
         key, equals, value = pair.partition("=")

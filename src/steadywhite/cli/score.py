@@ -1,0 +1,54 @@
+"""steadywhite score"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from steadywhite.cli import benchmarking, options
+from steadywhite.cli.estimate import Format
+
+_COLUMNS = (
+    "method",
+    "mic",
+    "std",
+    "recovery",
+    "reproduction",
+    "recovery_median",
+    "recovery_worst25",
+    "images",
+)
+
+
+def score(
+    estimates: Annotated[
+        Path,
+        typer.Argument(
+            metavar="ESTIMATES.csv",
+            readable=False,
+            help="Columns r, g, b, and any of method, sequence, frame, file and true_r, true_g, true_b.",
+        ),
+    ],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="DIR", help="For a report, tables and figures.")
+    ] = None,
+    cuts: Annotated[
+        Path | None, typer.Option(metavar="FILE.csv", help="A table of the frames that follow a cut.")
+    ] = None,
+    stable: benchmarking.Stable = None,
+    weights: benchmarking.Weights = None,
+    output_format: benchmarking.OutputFormat = Format.TABLE,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Measure the accuracy and temporal stability of estimates that were made elsewhere."""
+    from steadywhite.evaluation import scoring
+
+    evaluation = scoring.score(
+        estimates,
+        output,
+        cuts=cuts,
+        stable=stable or "all",
+        weights=benchmarking.parsed_weights(weights),
+        overwrite=overwrite,
+    )
+    benchmarking.print_results(evaluation, output_format, _COLUMNS)

@@ -1,0 +1,82 @@
+"""The outcome of a benchmark."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from steadywhite.errors import SteadywhiteError, notify, unknown_name
+from steadywhite.evaluation.measurements import Problem
+from steadywhite.evaluation.protocol import BASELINE
+from steadywhite.evaluation.ranking import PAPER_WEIGHTS, Standing, borda, criterion_values
+from steadywhite.evaluation.scores import Scores
+
+if TYPE_CHECKING:
+    from steadywhite.evaluation.report.blocks import Section
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """`evaluation[name]` is the `Scores` of one data set. `facts` states the protocol."""
+
+    datasets: Sequence[Scores]
+    facts: Mapping[str, str] = field(default_factory=dict, repr=False)
+    parameters: Mapping[str, str] = field(default_factory=dict, repr=False)
+    weights: Mapping[str, float] = field(default_factory=PAPER_WEIGHTS.copy, repr=False)
+
+    def __getitem__(self, name: str) -> Scores:
+        for scores in self.datasets:
+            if scores.name == name:
+                return scores
+        raise unknown_name("data set", name, [scores.name for scores in self.datasets])
+
+    @property
+    def summary(self) -> list[dict[str, Any]]:
+        """The rows of summary.csv, one for each data set and method, as `pandas.DataFrame` takes them."""
+        return [row for scores in self.datasets for row in scores.summary]
+
+    @cached_property
+    def ranking(self) -> list[Standing]:
+        """Borda ranks. Doing nothing is left out, as it would come first in two of three criteria."""
+        return borda(criterion_values([r for r in self.summary if r["method"] != BASELINE]), self.weights)
+
+    @property
+    def problems(self) -> list[Problem]:
+        """Every image, row and estimate that the figures lack."""
+        return [problem for scores in self.datasets for problem in scores.measurements.problems]
+
+    def checked(self) -> Self:
+        """Itself, once the user is told what is wrong with it. With no image at all it is an error."""
+        problems = self.problems
+        if not any(len(scores.frames) for scores in self.datasets):
+            cause = f": {problems[0]}" if problems else ""
+            others = f" (and {len(problems) - 1} more)" if len(problems) > 1 else ""
+            raise SteadywhiteError(f"no image could be read{cause}{others}")
+        if problems:
+            notify(
+                f"the figures lack {len(problems)} of the images, rows or estimates; the first: {problems[0]}"
+            )
+        for row in self.summary:
+            if row["trained_on_test_set"]:
+                notify(f"{row['method']} was trained on {row['dataset']}, so its figures there are too good")
+        return self
+
+    def save(
+        self,
+        folder: str | os.PathLike[str],
+        *,
+        overwrite: bool = False,
+        worst: int = 3,
+        sections: Sequence["Section"] = (),
+    ) -> Path:
+        """Write the report, tables and figures, and return the report's path.
+
+        Args:
+            worst: How many of each method's worst images the report shows.
+            sections: More for the report. Their tables and charts are saved as LaTeX and PDF too.
+        """
+        from steadywhite.evaluation.report.outputs import save_evaluation
+
+        return save_evaluation(self, Path(folder), overwrite, worst, sections)

@@ -1,0 +1,39 @@
+"""Score estimates that were made elsewhere."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+
+from steadywhite.evaluation.estimates_table import read_estimates
+from steadywhite.evaluation.protocol import Stable, checked_stable
+from steadywhite.evaluation.ranking import checked_weights
+from steadywhite.evaluation.report.files import check_folder
+from steadywhite.evaluation.results import Evaluation
+from steadywhite.evaluation.scores import Scores
+from steadywhite.evaluation.sequences import CutList
+
+
+def score(
+    estimates: str | os.PathLike[str],
+    output: str | os.PathLike[str] | None = None,
+    *,
+    cuts: str | os.PathLike[str] | None = None,
+    stable: Stable = "all",
+    weights: Mapping[str, float] | None = None,
+    overwrite: bool = False,
+) -> Evaluation:
+    """The measures of `evaluate` for a CSV of estimates. `cuts` is a CSV too, as there are no pictures."""
+    rule, shares = checked_stable(stable), checked_weights(weights)
+    if output is not None:
+        check_folder(Path(output), overwrite)
+    measured, cut_list = read_estimates(Path(estimates)), None if cuts is None else CutList(Path(cuts))
+    if cut_list is not None:
+        measured = cut_list.applied(measured)
+        uses = Counter(measured.frames.files)
+        cut_list.check((f for f in uses if uses[f] == 1), [*uses, *filter(None, measured.frames.sequences)])
+    facts = {"Cuts": "none" if cuts is None else f"from {Path(cuts).name}"}
+    evaluation = Evaluation([Scores(measured, rule)], facts, {}, shares).checked()
+    if output is not None:
+        evaluation.save(output, overwrite=overwrite)
+    return evaluation
