@@ -14,6 +14,7 @@ from steadywhite.cli.methods import methods
 from steadywhite.cli.plugins import with_plugins
 from steadywhite.cli.score import score
 from steadywhite.cli.terminal import reporting_errors
+from steadywhite.cli.train import train
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -38,6 +39,7 @@ COMMANDS: list[Callable[..., None]] = [
     estimate,
     evaluate,
     score,
+    train,
     methods,
     demo,
 ]

@@ -1,0 +1,44 @@
+"""One camera's picture as another camera might have taken it."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from steadywhite.training.tensors import chance, from_chroma, mixed, normal, uniform
+
+# How much each channel (row) takes from each other one: neighbours in the spectrum overlap most.
+_OVERLAP = ((0, 1, 0.3), (0.7, 0, 0.7), (0.3, 1, 0))
+_SHARED_OVERLAP = ((0, 1, 0.1), (0.5, 0, 0.5), (0.1, 1, 0))
+_MIXING = 0.08
+# Added to the training cameras' own variety, this gives about the spread of white points among the 52
+# cameras measured by rawtoaces. A few pictures get far more, for phones, scanners and odd sensors.
+_GAINS = (0.12, 0.09)
+_ODD_SHARE, _ODD_GAINS = 0.06, 4
+
+
+def softened(planes: Tensor) -> Tensor:
+    """Half of a batch blurred a little, as data sets differ in how well they were reduced."""
+    half = len(planes) // 2
+    blurred = functional.avg_pool2d(functional.pad(planes[:half], (1, 0, 1, 0), "replicate"), 2, 1)
+    return torch.cat([blurred, planes[half:]])
+
+
+def keeping_grey(leaks: Tensor) -> Tensor:
+    """Matrices with these entries off the diagonal, and rows that sum to 1."""
+    return leaks + torch.diag_embed(1 - leaks.sum(2))
+
+
+def other_camera(planes: Tensor, lights: Tensor, variety: float) -> tuple[Tensor, Tensor]:
+    """Other colour filters, white point, clipping and noise. `variety` is 1 for any camera, 0 for this."""
+    leaks = normal(planes, 3, 3) * planes.new_tensor(_OVERLAP)
+    leaks += normal(planes, 1, 1) * planes.new_tensor(_SHARED_OVERLAP)
+    spread = torch.where(chance(planes, _ODD_SHARE), _ODD_GAINS, 1)[:, None] * planes.new_tensor(_GAINS)
+    new_lights = lights * from_chroma(variety * spread * normal(planes, 2))
+    matrices = new_lights[:, :, None] * keeping_grey(variety * _MIXING * leaks) / lights[:, None]
+    pixels = mixed(matrices, planes[:, :3])
+    peak = pixels.amax((1, 2, 3), keepdim=True)
+    white = torch.where(chance(planes, 0.15), uniform(planes, 0.4, 1), 1).view_as(peak) * peak
+    noise = chance(planes, 0.2) * uniform(planes, 0, 0.02)
+    pixels += torch.randn_like(pixels[:1]) * noise.view_as(peak) * pixels.mean((1, 2, 3), keepdim=True)
+    valid = planes[:, 3:]
+    return torch.cat([pixels.minimum(white).clamp(min=0) * valid, valid], 1), new_lights

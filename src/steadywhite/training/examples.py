@@ -1,0 +1,112 @@
+"""Data set folders as tensors in memory, split into training and validation."""
+
+import zlib
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, fields
+from typing import Self
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from steadywhite.color.illuminant import Illuminant
+from steadywhite.errors import FileError, UsageError, notify
+from steadywhite.estimators.network_input import network_planes, network_space
+from steadywhite.evaluation.datasets import Dataset, Sample
+
+
+@dataclass(frozen=True)
+class Examples:
+    """`planes` is N x 4 x H x W float16, as `network_planes` makes them. `lights` is N x 3, of unit length.
+
+    A photo that is not `labelled` is taken to be well balanced: its light is grey. `origins` numbers the
+    data set that each example came from.
+    """
+
+    planes: Tensor
+    lights: Tensor
+    labelled: Tensor
+    rendered: Tensor
+    origins: Tensor
+
+    def __len__(self) -> int:
+        return len(self.planes)
+
+    def __getitem__(self, chosen: Tensor | slice) -> Self:
+        return type(self)(*(getattr(self, item.name)[chosen] for item in fields(self)))
+
+    def draw(self, count: int, chances: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """The float32 planes and the lights of a random batch."""
+        device = self.planes.device
+        if chances is None:
+            chosen = torch.randint(len(self), (count,), device=device)
+        else:
+            chosen = torch.multinomial(chances, count, replacement=True)
+        return self.planes.index_select(0, chosen).float(), self.lights[chosen]
+
+
+@dataclass(frozen=True)
+class Sources:
+    """The user's data. Without `held_out` data sets, a `share` of the scenes validates."""
+
+    datasets: Sequence[Dataset]
+    held_out: Sequence[Dataset] = ()
+    share: float = 0.1
+    device: str = "cpu"
+    on_read: Callable[[int, int], object] = lambda done, total: None
+
+    def examples(self, height: int, width: int) -> tuple[Examples, Examples]:
+        """Training and validation examples of this size. The second may be empty."""
+        everything = [*self.datasets, *self.held_out]
+        samples = [(origin, sample) for origin, data in enumerate(everything) for sample in data.samples]
+        planes = torch.empty((len(samples), 4, height, width), dtype=torch.float16)
+        facts: list[tuple[tuple[float, float, float], bool, bool, int, bool]] = []
+        for done, (origin, sample) in enumerate(samples):
+            self.on_read(done, len(samples))
+            try:
+                picture = sample.load()
+            except FileError as error:
+                notify(f"left out {error}")
+                continue
+            pixels = network_planes(picture, height, width)
+            truth = np.power(sample.truth or (1, 1, 1), everything[origin].truth_gamma)
+            light = Illuminant.of(truth, picture.space).in_space(network_space(picture)).rgb
+            rendered = picture.space.domain == "rendered"
+            if not (sample.truth or rendered) or not pixels[:3].any() or min(light) == 0:
+                notify(f"left out {sample.path}: it is black, or is camera data with no usable light given")
+                continue
+            planes[len(facts)] = torch.from_numpy(pixels)
+            validates = origin >= len(self.datasets) if self.held_out else self.validates(sample)
+            facts.append((light, sample.truth is not None, rendered, origin, validates))
+        if all(fact[-1] for fact in facts):
+            raise UsageError("no usable image is left to train on")
+        *columns, held = (torch.tensor(column, device=self.device) for column in zip(*facts, strict=True))
+        examples = Examples(planes[: len(facts)].to(self.device), *columns)
+        return examples[~held], examples[held]
+
+    def camera_examples(self, height: int, width: int) -> tuple[Examples, Examples]:
+        """`examples`, for a method that learns from camera data and its measured light."""
+        training, validation = self.examples(height, width)
+        if training.rendered.any() or validation.rendered.any():
+            raise UsageError(
+                "this method learns from linear camera RGB with a measured light, but some of these images "
+                "are rendered; if they are camera data after all, pass --space camera"
+            )
+        return training, validation
+
+    def holds_rendered(self) -> bool:
+        """Whether any data set is of rendered pictures, going by the first of each that can be read."""
+
+        def is_rendered(dataset: Dataset) -> bool:
+            for sample in dataset.samples:
+                with suppress(FileError):
+                    return sample.load().space.domain == "rendered"
+            return False
+
+        return any(map(is_rendered, self.datasets))
+
+    def validates(self, sample: Sample) -> bool:
+        """Chosen by name, so that the split survives added files, and a sequence stays on one side."""
+        name = (sample.sequence or sample.name).encode(errors="surrogateescape")
+        return zlib.crc32(name) % 1000 < 1000 * self.share

@@ -1,0 +1,25 @@
+"""The methods that can be trained, by name: `auto:width=96`."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from steadywhite.errors import unknown_name
+from steadywhite.estimators.registry import canonical_name, parse_parameters
+
+if TYPE_CHECKING:
+    from steadywhite.training.task import Recipe
+
+# Each recipe's home, as `module:Class` in this package.
+RECIPES = {
+    "auto": "auto.recipe:AutoRecipe",
+}
+
+
+def make_recipe(method: str) -> "Recipe":
+    name = canonical_name(method.partition(":")[0])
+    if name not in RECIPES:
+        raise unknown_name("learned method", name, RECIPES)
+    module, _, class_name = RECIPES[name].partition(":")
+    recipe_class = getattr(import_module(f"{__package__}.{module}"), class_name)
+    recipe: Recipe = recipe_class(**parse_parameters(recipe_class, method))
+    return recipe
