@@ -9,7 +9,9 @@ import traceback
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from importlib.metadata import EntryPoint, entry_points
+from importlib import import_module
+from importlib.metadata import entry_points
+from operator import attrgetter
 from pathlib import Path
 from types import ModuleType
 from typing import Any, get_type_hints
@@ -47,14 +49,20 @@ class Plugin(Estimator):
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "_estimator"}
 
-    def target(self) -> Any:
-        """The function, class or object that the user wrote."""
+    def module(self) -> ModuleType:
         if isinstance(self.source, Path):
-            return getattr(_file_module(self.source), self.attribute)
+            return _file_module(self.source)
         try:
-            return EntryPoint("", f"{self.source}:{self.attribute}", ENTRY_POINT_GROUP).load()
+            return import_module(self.source)
         except Exception as error:
             raise UsageError(f"{self.source} cannot be loaded: {describe_failure(error)}") from error
+
+    def target(self) -> Any:
+        """The function, class or object that the user wrote."""
+        try:
+            return attrgetter(self.attribute)(self.module())
+        except AttributeError:
+            raise UsageError(f"{self.source} has no method {self.attribute!r}") from None
 
     @property
     def trained_on(self) -> Any:

@@ -1,9 +1,11 @@
 """A key that changes whenever a method's answers could: its parameters, code, data and weights."""
 
 import hashlib
+import os
 import sys
 import sysconfig
 from collections.abc import Iterator
+from dataclasses import fields
 from functools import cache
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
@@ -52,8 +54,9 @@ def method_key(estimator: Estimator) -> str | None:
             subject, walk.lenient = estimator.target(), True
             walk.own_package = str(getattr(subject, "__module__", "")).partition(".")[0]
             walk.add((estimator.attribute, estimator.settings, estimator.source, subject))
-            if isinstance(estimator.source, str):
-                walk.add(sys.modules[estimator.source])
+            # Through its module, as a decorator or an import may hide where the code lives.
+            walk.add(estimator.module())
+            walk.add_files(estimator.module().__file__, *dict(estimator.settings).values())
         declared = getattr(subject, "fingerprint", None)
         walk.lenient |= declared is not None
         walk.add((declared, estimator.max_side, subject))
@@ -74,11 +77,17 @@ class _Walk:
         self.hash.update(ascii(parts).encode())
 
     def _file(self, path: Path) -> None:
-        self._note(file_digest(path) if path.is_file() else None)
+        self._note(file_digest(path) if os.path.isfile(path) else None)  # noqa: PTH113 (never raises)
 
     def _model_file(self, name: object, folder: Path = Path()) -> None:
-        if isinstance(name, str) and len(name) < 255 and name.lower().endswith(_MODEL_SUFFIXES):
+        if isinstance(name, str) and name[-20:].lower().endswith(_MODEL_SUFFIXES):
             self._file(folder / name)
+
+    def add_files(self, *parameters: object) -> None:
+        """A file that a parameter names is a model, whatever its suffix."""
+        for parameter in parameters:
+            if isinstance(parameter, str | Path):
+                self._file(Path(parameter))
 
     def add(self, value: Any) -> None:
         if value is None or value is ... or isinstance(value, int | float | complex | str | bytes):
@@ -86,8 +95,7 @@ class _Walk:
             self._model_file(value)
         elif isinstance(value, Path):
             self._note(str(value))
-            if value.suffix not in (".log", ".txt", ".csv", ""):
-                self._file(value)
+            self._model_file(str(value))
         elif type(value) in (tuple, list):
             self._note(len(value))
             for item in value:
@@ -119,6 +127,11 @@ class _Walk:
             return value.detach().cpu().numpy()
         if callable(value) and hasattr(value, "__wrapped__"):
             return value.__wrapped__
+        if isinstance(value, Estimator) and not isinstance(value, Plugin):
+            settings = [getattr(value, field.name) for field in fields(value)]
+            self.add_files(*settings)
+            if not self._is_own(type(value).__module__):  # the rest is what it has loaded since
+                return type(value), settings
         return self._state(value)
 
     def _state(self, value: Any) -> object:

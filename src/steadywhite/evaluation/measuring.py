@@ -12,11 +12,12 @@ from steadywhite.color.angles import unit
 from steadywhite.color.illuminant import Illuminant
 from steadywhite.errors import collect_notices, notify
 from steadywhite.estimators.base import Custom, Estimator
+from steadywhite.evaluation.boxes import SCALES
 from steadywhite.evaluation.datasets import Dataset
 from steadywhite.evaluation.fingerprint import method_key
 from steadywhite.evaluation.measurements import Estimates, Frames, Measurements, Problem
 from steadywhite.evaluation.protocol import VIDEO_WINDOW_STEP, Protocol
-from steadywhite.evaluation.windows import SCALES, WINDOW_MEASURES
+from steadywhite.evaluation.windows import WINDOW_MEASURES
 from steadywhite.evaluation.worker import Contender, Job, Task, Worker, Yield
 from steadywhite.runtime.jobs import run_jobs
 from steadywhite.temporal.cuts import shot_starts

@@ -9,12 +9,13 @@ import numpy as np
 from steadywhite.arrays import Array, Floats, Mask
 from steadywhite.color.angles import recovery_error, reproduction_error
 from steadywhite.errors import notify
+from steadywhite.evaluation.boxes import SCALES
 from steadywhite.evaluation.measurements import Measurements
 from steadywhite.evaluation.protocol import Stable
 from steadywhite.evaluation.ranking import pareto_front
 from steadywhite.evaluation.sequences import divide, find_shots, stability_of
 from steadywhite.evaluation.statistics import bootstrap, known_mean, summarize, unit_means, wilcoxon_tests
-from steadywhite.evaluation.windows import SCALES, WINDOW_MEASURES
+from steadywhite.evaluation.windows import WINDOW_MEASURES
 
 ERRORS = {"recovery": recovery_error, "reproduction": reproduction_error}
 TEMPORAL_MEASURES = ("mic", "std", *ERRORS)

@@ -12,18 +12,12 @@ from steadywhite.color.spaces import color_space
 from steadywhite.errors import FileError, SteadywhiteError
 from steadywhite.estimators.base import Estimator
 from steadywhite.estimators.plugins import describe_failure
+from steadywhite.evaluation.boxes import SCALES, WINDOWS_PER_SCALE, window_boxes
 from steadywhite.evaluation.cache import Shelf
 from steadywhite.evaluation.datasets import Sample
 from steadywhite.evaluation.fingerprint import digest, file_digest, library_digest
 from steadywhite.evaluation.measurements import Problem
-from steadywhite.evaluation.windows import (
-    SCALES,
-    WINDOW_MEASURES,
-    WINDOWS_PER_SCALE,
-    window_boxes,
-    window_measures,
-    windowed,
-)
+from steadywhite.evaluation.windows import WINDOW_MEASURES, shortcut, window_measures, windowed
 from steadywhite.pixels.picture import Picture
 from steadywhite.temporal.change import Change, ChangeMeter
 
@@ -212,9 +206,14 @@ class _File:
         for row, contender in enumerate(contenders):
             sources.setdefault(windowed(picture, contender.estimator), []).append(row)
         for source, rows in sources.items():
+            shortcuts = {row: shortcut(contenders[row].estimator, source) for row in rows}
             for place, box in enumerate(window_boxes(source.height, source.width)):
                 window = source.cropped(*box)
-                lights[rows, place] = [self._estimate(contenders[row], window)[:3] for row in rows]
+                for row, shared in shortcuts.items():
+                    light = None if shared is None else shared(place, window)
+                    lights[row, place] = (
+                        self._estimate(contenders[row], window)[:3] if light is None else light
+                    )
         return lights.reshape(len(contenders), -1)
 
     def _seconds(self, contenders: list[Contender], picture: Picture) -> Floats:

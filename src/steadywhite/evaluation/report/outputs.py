@@ -11,11 +11,11 @@ import numpy as np
 
 from steadywhite import __version__
 from steadywhite.color.angles import unit
+from steadywhite.evaluation.boxes import SCALES
 from steadywhite.evaluation.report import files
 from steadywhite.evaluation.report.blocks import Section
 from steadywhite.evaluation.results import Evaluation
 from steadywhite.evaluation.scores import ERRORS, Scores
-from steadywhite.evaluation.windows import SCALES
 from steadywhite.runtime.tables import write_table
 
 RESULTS_VERSION = 1

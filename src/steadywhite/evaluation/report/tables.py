@@ -3,11 +3,11 @@
 import math
 from collections.abc import Mapping
 
+from steadywhite.evaluation.boxes import SCALES
 from steadywhite.evaluation.report.blocks import Cell, Noted, Table
 from steadywhite.evaluation.results import Evaluation
 from steadywhite.evaluation.scores import Scores
 from steadywhite.evaluation.statistics import RESAMPLES, STATISTICS
-from steadywhite.evaluation.windows import SCALES
 
 _ERROR_TITLES = {"recovery": "Recovery", "reproduction": "Reproduction"}
 _TEMPORAL_TITLES = {"mic": "MIC", "std": "STD", **_ERROR_TITLES}
