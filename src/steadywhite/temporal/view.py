@@ -61,7 +61,7 @@ def view_of(picture: Picture, size: tuple[int, int]) -> View | None:
     variance = _BRIGHT_NOISE**2 + _DARK_NOISE**2 * shadow * np.sqrt(shadow) + _EDGE_NOISE**2 * edges
     variance[spoiled | (dimmest < darkest / 2)] = UNUSABLE
     grey = _grey(small.linear, darkest)
-    colors = cv2.merge([warm, cool, variance, (log_red + log_green + log_blue) / 3])
+    colors: Array = cv2.merge([warm, cool, variance, (log_red + log_green + log_blue) / 3])
     return View(grey, _texture(grey, (brightest > darkest) & small.valid, small.valid), colors)
 
 
@@ -85,7 +85,7 @@ def _texture(grey: Array, lit: Array, valid: Array) -> Floats:
     detail = cv2.blur(values, (3, 3)) - cv2.blur(values, (9, 9))
     texture = detail / cv2.sqrt(cv2.blur(detail * detail, (9, 9)) + _FAINTEST_TEXTURE**2)
     # The outline of black bars or of a mask is the same on both sides of a cut.
-    hidden = ~(lit.any(axis=0) & lit.any(axis=1)[:, None] & valid)
+    hidden = ~(lit.any(axis=0) & lit.any(axis=1, keepdims=True) & valid)
     if hidden.any():
         texture[cv2.dilate(hidden.view(np.uint8), np.ones((11, 11), np.uint8)).view(bool)] = 0
     return np.asarray(texture)
