@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -35,6 +36,11 @@ class Examples:
 
     def __getitem__(self, chosen: Tensor | slice) -> Self:
         return type(self)(*(getattr(self, item.name)[chosen] for item in fields(self)))
+
+    @cached_property
+    def chances(self) -> Tensor:
+        """A data set counts by the root of its size: a small one has scenes that the large one lacks."""
+        return self.origins.bincount().float()[self.origins].rsqrt()
 
     def draw(self, count: int, chances: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """The float32 planes and the lights of a random batch."""

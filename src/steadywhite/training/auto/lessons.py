@@ -1,7 +1,6 @@
 """The batches, losses and validation figures of the camera model and the rendered model."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -37,13 +36,8 @@ class Lesson:
     fine_tuning: bool
     steadiness: float
 
-    @cached_property
-    def chances(self) -> Tensor:
-        """A data set counts by the root of its size: a small one has scenes that the large one lacks."""
-        return self.examples.origins.bincount().float()[self.examples.origins].rsqrt()
-
     def _votes(self, planes: Tensor) -> list[Vote]:
-        return [vote for member in self.network.votes(planes, planes[:, 3:]) for vote in member]
+        return self.network.votes(planes, planes[:, 3:])
 
     def _estimate(self, planes: Tensor, side: int) -> tuple[Tensor, ...]:
         planes = resized(planes, side)
@@ -58,7 +52,7 @@ def _errors(vote: Vote, lights: Tensor) -> Tensor:
 
 class CameraLesson(Lesson):
     def loss(self) -> Tensor:
-        planes, lights = self.examples.draw(_PAIRS, self.chances)
+        planes, lights = self.examples.draw(_PAIRS, self.examples.chances)
         planes = random_crops(softened(planes), _CROP_SIDE + _LARGEST_SHIFT, 0.5)
         planes, lights = other_camera(planes, lights, 0.15 if self.fine_tuning else 1)
         planes, lights = _shifted_pair(random_masks(planes, _MASKED_SHARE)), lights.repeat(2, 1)
@@ -102,7 +96,9 @@ class RenderedLesson(Lesson):
         return torch.stack(losses).mean()
 
     def _batch(self, count: int, of_photos: bool) -> tuple[Tensor, Tensor, Tensor]:
-        planes, truths = self.examples.draw(count, self.chances * (self.examples.rendered == of_photos))
+        planes, truths = self.examples.draw(
+            count, self.examples.chances * (self.examples.rendered == of_photos)
+        )
         # Photos are clipped and compressed before they are reduced, and it shows.
         planes = random_crops(planes, _CROP_SIDE * (2 if of_photos else 1), 0.5)
         lights, cast = random_casts(planes)

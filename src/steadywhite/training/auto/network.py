@@ -1,6 +1,6 @@
 """The network behind `auto`. It reads a picture mostly as a set of colours, and little as shapes.
 
-Each cell of 4 x 4 pixels votes on the light, after hearing what the whole picture holds. Wider filters fit
+Each small cell votes on the light, after hearing what the whole picture holds. Wider filters fit
 the training scenes better, and new scenes no better.
 """
 
@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from steadywhite.training.tensors import from_chroma, to_chroma
 
-CELL = 4
+_MARGIN = 2
 _FEATURES = 8
 _TINY = 1e-6
 # Colours this far below the mean are mostly noise.
@@ -40,18 +40,16 @@ def _pooled(cells: Tensor, shares: Tensor) -> Tensor:
     return (shares.flatten(2) @ cells.permute(0, 2, 3, 1).flatten(1, 2))[:, 0]
 
 
-class Refiner(nn.Module):
-    """Takes a guess at the light, looks at the picture balanced by it, and improves the guess."""
+class Member(nn.Module):
+    """Looks at the picture balanced by its mean colour, and corrects that guess."""
 
-    def __init__(self, width: int, reach: int, rendered: bool, cell: int) -> None:
+    def __init__(self, width: int, cell: int, reaches: tuple[int, ...]) -> None:
         super().__init__()
-        self.rendered = rendered
-        self.stem = nn.Sequential(
-            _layer(_FEATURES, width // 2, 2, 2),
-            _layer(width // 2, width),
-            nn.AvgPool2d(2) if cell == 4 else nn.Identity(),
-        )
-        self.blocks = nn.ModuleList([_layer(width, width), _layer(width, width, reach)])
+        self.width = width
+        self.stem = nn.Sequential(_layer(_FEATURES, width // 2, 2, 2), _layer(width // 2, width))
+        if cell > 2:
+            self.stem.append(nn.AvgPool2d(cell // 2))
+        self.blocks = nn.ModuleList(_layer(width, width, reach) for reach in reaches)
         self.contexts = nn.ModuleList(
             nn.Sequential(nn.Linear(width + 2, width), nn.SiLU(), nn.Linear(width, 2 * width))
             for _ in self.blocks
@@ -64,19 +62,63 @@ class Refiner(nn.Module):
         self.ballot.weight.data *= 0.1
         self.verdict.weight.data *= 0.1
 
-    def forward(self, planes: Tensor, shares: Tensor, level: Tensor, guess: Tensor) -> Vote:
-        told = 2 * guess if self.rendered else 3 * (guess - _CAMERA_CHROMA)
-        cells = self.stem(self._features(planes, level * from_chroma(guess)))
+    def forward(self, features: Tensor, shares: Tensor, guess: Tensor, told: Tensor) -> Vote:
+        cells = self.stem(features)
         for context, block in zip(self.contexts, self.blocks, strict=True):
             heard = context(torch.cat([_pooled(cells, shares), told], 1))[..., None, None]
-            width = block[0].in_channels  # type: ignore[index]
-            cells = cells + block(torch.addcmul(heard[:, :width], cells, 1 + heard[:, width:]))
+            cells = cells + block(torch.addcmul(heard[:, : self.width], cells, 1 + heard[:, self.width :]))
         ballots = self.ballot(cells)
         evidence = (ballots[:, 2:] + shares.log()).flatten(1).softmax(1).view_as(shares)
         offset = (ballots[:, :2] * evidence).sum((2, 3))
         verdict = self.verdict(self.judge(torch.cat([_pooled(cells, evidence), told, offset], 1)))
         chroma = guess + 0.3 * offset + 0.2 * verdict[:, :2]
         return Vote(chroma, verdict[:, 2] + 1, verdict[:, 3], evidence[:, 0])
+
+
+class Committee(nn.Module):
+    """Independent members, whose votes are averaged.
+
+    From planes (N x 4 x H x W) and weights (N x 1 x H x W) to the light, its expected error in degrees, the
+    log odds of a cast, and the evidence of each cell.
+    """
+
+    def __init__(
+        self, *, members: int, width: int, rendered: bool, cell: int, reaches: tuple[int, ...]
+    ) -> None:
+        super().__init__()
+        self.rendered, self.cell = rendered, cell
+        self.members = nn.ModuleList(Member(width, cell, reaches) for _ in range(members))
+
+    def votes(self, planes: Tensor, weights: Tensor) -> list[Vote]:
+        features, guess, told = self._read(planes, weights)
+        shares = self._shares(weights)
+        return [member(features, shares, guess, told) for member in self.members]
+
+    def forward(self, planes: Tensor, weights: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+        features, guess, told = self._read(planes, weights)
+        votes = []
+        for number, member in enumerate(self.members):
+            # Each member's cells lie a pixel apart from the others', so a pan does not make the mean waver.
+            top, left = number % 2, (number + 1) // 2 % 2
+            view = (..., slice(top, top - _MARGIN), slice(left, left - _MARGIN))
+            votes.append(member(features[view], self._shares(weights[view]), guess, told))
+        chroma, log_error, cast, evidence = (torch.stack(part).mean(0) for part in zip(*votes, strict=True))
+        return from_chroma(chroma), log_error.exp(), cast, evidence
+
+    def _shares(self, weights: Tensor) -> Tensor:
+        shares = functional.avg_pool2d(weights, self.cell) + _TINY**2
+        return shares / shares.sum((2, 3), keepdim=True)
+
+    def _read(self, planes: Tensor, weights: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Each pixel's features, the mean colour, and that colour scaled as an input."""
+        mean = (planes[:, :3] * weights).sum((2, 3)) / (weights.sum((2, 3)) + _TINY)
+        mean = mean + 0.01 * mean.mean(1, keepdim=True) + _TINY**2
+        guess = to_chroma(mean)
+        return (
+            self._features(planes, mean),
+            guess,
+            2 * guess if self.rendered else 3 * (guess - _CAMERA_CHROMA),
+        )
 
     def _features(self, planes: Tensor, grey: Tensor) -> Tensor:
         pixels, valid = planes[:, :3], planes[:, 3:]
@@ -90,43 +132,3 @@ class Refiner(nn.Module):
         else:
             rest = [(balanced + _TINY).sqrt() - 1, valid, torch.ones_like(valid)]
         return (torch.cat([*relative, *rest], 1) * valid).contiguous(memory_format=torch.channels_last)
-
-
-class Committee(nn.Module):
-    """Independent members, each a chain of refiners that starts from the mean colour.
-
-    From planes (N x 4 x H x W) and weights (N x 1 x H x W) to the light, its expected error in degrees, the
-    log odds of a cast, and the evidence of each cell.
-    """
-
-    def __init__(
-        self, *, members: int, stages: int, width: int, reach: int, rendered: bool, cell: int
-    ) -> None:
-        super().__init__()
-        self.cell = cell
-        self.members = nn.ModuleList(
-            nn.ModuleList(Refiner(width, reach, rendered, cell) for _ in range(stages))
-            for _ in range(members)
-        )
-
-    def votes(self, planes: Tensor, weights: Tensor) -> list[list[Vote]]:
-        """For each member, the vote of each of its stages."""
-        total = weights.sum((2, 3)) + _TINY
-        mean = (planes[:, :3] * weights).sum((2, 3)) / total
-        level = mean.mean(1, keepdim=True) + _TINY**2
-        shares = functional.avg_pool2d(weights, self.cell) + _TINY**2
-        shares = shares / shares.sum((2, 3), keepdim=True)
-        start = to_chroma(mean + 0.01 * level)
-        votes: list[list[Vote]] = []
-        for member in self.members:
-            votes.append([])
-            guess = start
-            for refiner in member.children():
-                votes[-1].append(refiner(planes, shares, level / from_chroma(guess).mean(1, True), guess))
-                guess = votes[-1][-1].chroma.detach()
-        return votes
-
-    def forward(self, planes: Tensor, weights: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
-        last = [member[-1] for member in self.votes(planes, weights)]
-        chroma, log_error, cast, evidence = (torch.stack(part).mean(0) for part in zip(*last, strict=True))
-        return from_chroma(chroma), log_error.exp(), cast, evidence

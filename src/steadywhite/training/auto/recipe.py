@@ -13,7 +13,7 @@ from steadywhite.training.examples import Sources
 from steadywhite.training.optimizers import Muon
 from steadywhite.training.task import Recipe, Task
 
-_CAMERA_SIDE, _PHOTO_SIDE, _WORKING_SIDE = 64, 96, 48
+_CAMERA_SIDE, _PHOTO_SIDE, _WORKING_SIDE = 64, 96, 50
 _STEPS, _FINE_TUNING_STEPS = 6000, 300
 _RATE, _FINE_TUNING_RATE = 0.02, 0.0005
 _DECAY = 0.1
@@ -31,11 +31,10 @@ class AutoRecipe(Recipe):
 
     domain: Literal["data", "camera", "rendered"] = "data"
     members: int = 4
-    width: int = 64
+    width: int = 48
     steadiness: float = 1.0
-    stages: int = 2
-    reach: int = 1
-    cell: int = 4
+    reach: str = "111"
+    cell: int = 2
 
     def __post_init__(self) -> None:
         if not (1 <= self.members <= 32 and 8 <= self.width <= 1024 and 0 <= self.steadiness <= 100):
@@ -49,9 +48,8 @@ class AutoRecipe(Recipe):
             training, validation = sources.camera_examples(_CAMERA_SIDE, _CAMERA_SIDE)
         network = Committee(
             members=self.members,
-            stages=self.stages,
             width=self.width,
-            reach=self.reach,
+            reaches=tuple(map(int, self.reach)),
             rendered=rendered,
             cell=self.cell,
         )
