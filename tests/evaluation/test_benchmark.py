@@ -1,7 +1,9 @@
+import av
 import numpy as np
 import pytest
 from labelled import save, write_dataset
 from PIL import Image
+from scenes import WARM, patchwork, to_srgb8
 
 import steadywhite as sw
 from steadywhite.color.angles import recovery_error, reproduction_error
@@ -75,6 +77,26 @@ def test_photos_without_a_ground_truth_get_stability_alone(tmp_path):
     photos, timelapse = (sw.evaluate(tmp_path, "pca", timelapse=flag).summary[0] for flag in (False, True))
     assert np.isnan([photos["recovery"], photos["mic"]]).all()
     assert min(photos["spatial_std"], timelapse["mic"]) > 0
+
+
+def test_a_video_is_split_at_its_cuts_and_steadied_by_the_track(tmp_path, monkeypatch):
+    with av.open(tmp_path / "clip.mkv", "w") as video:
+        stream = video.add_stream("ffv1", 25, width=96, height=64)
+        for number in range(24):
+            view = to_srgb8(patchwork(64, 160, number // 12)[:, number : number + 96] * WARM)
+            video.mux(stream.encode(av.VideoFrame.from_ndarray(view, "rgb24")))
+        video.mux(stream.encode())
+    (tmp_path / "broken.mp4").write_bytes(b"no video")
+    first = sw.evaluate(tmp_path, "gray-world", cache=tmp_path / ".cache", workers=0)
+    (scores,), row = first.datasets, first.summary[0]
+    assert [len(shot) for shot in scores.shots] == [12, 12]
+    assert row["tracked_std"] < row["std"] / 2
+    assert np.flatnonzero(~np.isnan(scores.methods["gray-world"].windows[:, 0, 0])).tolist() == [0, 10, 20]
+    assert ["broken.mp4" in str(problem) for problem in first.problems] == [True]
+
+    monkeypatch.setattr(Sample, "pictures", None)
+    again = sw.evaluate(tmp_path / "clip.mkv", "gray-world", cache=tmp_path / ".cache", workers=0)
+    np.testing.assert_equal(figures(again), figures(first))
 
 
 def test_a_bad_image_or_a_failing_method_costs_only_itself(tmp_path):

@@ -176,6 +176,15 @@ def test_a_table_as_a_spreadsheet_saves_it_gives_the_same_samples(tmp_path):
     assert open_dataset(tmp_path).samples == clean
 
 
+def test_frames_follow_their_numbers_and_accents_match_in_either_spelling(tmp_path):
+    write_dataset(tmp_path, names=["e\u0301.png", "b.png"])
+    (tmp_path / "ground_truth.csv").write_text("file,r,g,b,sequence,frame\nb.png,1,1,1,s,10\né.png,1,1,1,S,2")
+    assert [(s.path.name, s.sequence) for s in open_dataset(tmp_path).samples] == [
+        ("e\u0301.png", "s"),
+        ("b.png", "s"),
+    ]
+
+
 def test_every_bad_row_is_named_by_its_line(tmp_path):
     table = write_dataset(tmp_path, 3) / "ground_truth.csv"
     bad = ["gone.png,1,1,1", "1.png,1,x,1", "1.png,0,0,0", "0.png,1,1,1", ",1,1,1", "2.png,0,5,0,5,0,5"]

@@ -61,13 +61,13 @@ def read_estimates(path: Path) -> Measurements:
 
 
 def _entry(row: Row) -> _Entry:
-    method = row.text("method") if "method" in row.cells else row.path.stem
+    method = row.label("method") if "method" in row.cells else row.path.stem
     if not method:
         raise row.error("method is empty")
     return _Entry(
         row.line,
-        intern(method),
-        intern(row.text("sequence")) or None,
+        method,
+        row.label("sequence") or None,
         row.integer("frame") if row.text("frame") else None,
         intern(row.text("file")),
         light_in(row),

@@ -13,6 +13,7 @@ from steadywhite.color.illuminant import Illuminant
 from steadywhite.errors import collect_notices, notify
 from steadywhite.estimators.base import Custom, Estimator
 from steadywhite.evaluation.boxes import SCALES
+from steadywhite.estimators.unchanged import DoNothing
 from steadywhite.evaluation.datasets import Dataset
 from steadywhite.evaluation.fingerprint import method_key
 from steadywhite.evaluation.measurements import Estimates, Frames, Measurements, Problem
@@ -170,7 +171,8 @@ class _Harvest:
         seconds = [row[column] for found in self.yields for row in found.seconds if not np.isnan(row[column])]
         tracked = np.full((len(lights), 3), np.nan)
         for span, changes in runs:
-            tracked[span] = _through_track(changes, lights[span])
+            is_idle = isinstance(estimator, DoNothing)  # the track would follow the light even for it
+            tracked[span] = lights[span, :3] if is_idle else _through_track(changes, lights[span])
         origin = estimator.function if isinstance(estimator, Custom) else estimator
         seen = getattr(origin, "trained_on", ())
         return Estimates(

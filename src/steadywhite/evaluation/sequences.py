@@ -10,7 +10,7 @@ import numpy as np
 from steadywhite.arrays import Floats, Mask
 from steadywhite.evaluation.measurements import Frames, Measurements
 from steadywhite.evaluation.protocol import Stable
-from steadywhite.runtime.tables import Row, read_table
+from steadywhite.runtime.tables import Row, folded, read_table
 from steadywhite.temporal.stability import max_illuminant_change, standard_distance
 
 
@@ -83,12 +83,12 @@ class CutList:
 
     @staticmethod
     def _place(row: Row) -> tuple[str, int | None]:
-        name = row.text("file").replace("\\", "/") or row.text("sequence")
-        return name.lower(), row.integer("frame") if row.text("frame") else None
+        name = row.text("file").replace("\\", "/") or row.label("sequence")
+        return folded(name), row.integer("frame") if row.text("frame") else None
 
     def check(self, single_frames: Iterable[str], sequences: Iterable[str]) -> None:
         """Refuse a row that names neither a photo, nor a video or sequence together with a frame."""
-        photos, runs = ({name.lower() for name in names} for names in (single_frames, sequences))
+        photos, runs = ({folded(name) for name in names} for names in (single_frames, sequences))
         for (name, frame), row in self._rows.items():
             if name not in photos and (name not in runs or frame is None):
                 raise row.error(f"{name!r} needs a frame" if name in runs else f"no data set has {name!r}")
@@ -102,9 +102,9 @@ class CutList:
         places = zip(frames.files, frames.sequences, frames.numbers.tolist(), strict=True)
         return np.array(
             [
-                (uses[file] == 1 and file.lower() in named)
-                or (file.lower(), number) in self._rows
-                or ((sequence or "").lower(), number) in self._rows
+                (uses[file] == 1 and folded(file) in named)
+                or (folded(file), number) in self._rows
+                or (folded(sequence or ""), number) in self._rows
                 for file, sequence, number in places
             ],
             dtype=bool,

@@ -3,8 +3,9 @@
 import csv
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import TextIO, TypeAlias
@@ -20,17 +21,19 @@ _TITLE_LINES = 50
 # What a spreadsheet would run as a formula, after any apostrophes that already guard it.
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+_WHOLE_NUMBER = re.compile(r"([0-9]+)[.,]0")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    """One row, by lower-case column name. `separator` is the file's."""
+    """One row, by lower-case column name. `separator` and the `spellings` of labels are the file's."""
 
     path: Path
     line: int
     cells: dict[str, str]
     separator: str
+    spellings: dict[tuple[str, str], str] = field(default_factory=dict, repr=False)
 
     def error(self, cause: str) -> FileError:
         return FileError(self.path, f"line {self.line}: {cause}")
@@ -39,6 +42,23 @@ class Row:
         """The cell, or "" if it is empty or the table has no such column."""
         cell = self.cells.get(column, "")
         return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
+
+    def label(self, column: str) -> str:
+        """The name of a group, as it is first spelt in the column: "Walk" and "walk" are one."""
+        cell = self.text(column)
+        # A whole number gains a point when a program stores its column as floats.
+        cell = whole[1] if (whole := _WHOLE_NUMBER.fullmatch(cell)) else cell
+        return self.spellings.setdefault((column, folded(cell)), cell)
+
+    def numbers(self, *columns: str) -> list[float]:
+        """Numbers on one scale, such as R, G and B. That tells where "1.043" may be a thousand."""
+        values = [self.number(column) for column in columns]
+        for column, value in zip(columns, values, strict=True):
+            if 50 * abs(value) < max(values) and _THOUSANDS.fullmatch(cell := self.text(column)):
+                raise self.error(
+                    f"{column} is {cell!r}, far below the others: write {round(1000 * value)} or {cell}0"
+                )
+        return values
 
     def number(self, column: str) -> float:
         cell = self.text(column).replace("\N{MINUS SIGN}", "-")
@@ -57,6 +77,11 @@ class Row:
         return int(value)
 
 
+def folded(name: str) -> str:
+    """The same for names that differ only in letter case, or in how a system spells accents."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
 def read_table(
     path: Path, required: Columns, on_error: Callable[[FileError], object] | None = None
 ) -> Iterator[Row]:
@@ -71,14 +96,14 @@ def read_table(
         with path.open(encoding="utf-8-sig", newline="") as file:
             header_line, separator, columns = _find_header(path, file, required)
             file.seek(0)
+            spellings: dict[tuple[str, str], str] = {}
             reader = csv.reader(islice(file, header_line, None), delimiter=separator, skipinitialspace=True)
             for record in reader:
                 cells = [cell.strip() for cell in record]
                 if not any(cells) or _names(cells) == columns:
                     continue
-                row = Row(
-                    path, header_line + reader.line_num, dict(zip(columns, cells, strict=False)), separator
-                )
+                by_name = dict(zip(columns, cells, strict=False))
+                row = Row(path, header_line + reader.line_num, by_name, separator, spellings)
                 if row.line > MAX_ROWS + header_line:
                     raise FileError(path, f"has more rows than the limit of {MAX_ROWS:,}")
                 if not any(cells[len(columns) :]):

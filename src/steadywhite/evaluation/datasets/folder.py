@@ -11,6 +11,7 @@ from typing import Any
 from steadywhite.errors import FileError
 from steadywhite.evaluation.datasets.sample import Dataset, Sample, by_sequence
 from steadywhite.media.formats import natural_order
+from steadywhite.runtime.tables import folded
 
 
 class Folder:
@@ -30,11 +31,11 @@ class Folder:
             children[:] = sorted(name for name in children if not name.startswith((".", "__MACOSX")))
             for name in names:
                 if not name.startswith("."):
-                    self._folders.setdefault(name.lower(), []).append(folder)
-                    self._spelling[folder, name.lower()] = name
+                    self._folders.setdefault(folded(name), []).append(folder)
+                    self._spelling[folder, folded(name)] = name
 
     def named(self, name: str) -> list[Path]:
-        key = name.lower()
+        key = folded(name)
         return [Path(folder, self._spelling[folder, key]) for folder in self._folders.get(key, ())]
 
     def matching(self, pattern: str) -> list[Path]:
@@ -44,8 +45,8 @@ class Folder:
 
     def find(self, ending: str) -> Path:
         """The one file whose path ends so."""
-        tail = f"/{ending.lower()}"
-        found = [p for p in self.named(Path(ending).name) if p.absolute().as_posix().lower().endswith(tail)]
+        tail = f"/{folded(ending)}"
+        found = [p for p in self.named(Path(ending).name) if folded(p.as_posix()).endswith(tail)]
         if not found:
             raise FileError(self.root / ending, "is missing")
         if len(found) > 1:

@@ -14,6 +14,7 @@ from steadywhite.evaluation.datasets.folder import Folder
 from steadywhite.evaluation.datasets.sample import Dataset, Sample, by_sequence
 from steadywhite.evaluation.datasets.table import TRUTH_TABLE, list_unlabelled, read_labelled
 from steadywhite.media.formats import PHOTO_SUFFIXES
+from steadywhite.media.video import is_video
 
 Source: TypeAlias = str | os.PathLike[str] | Dataset
 
@@ -94,7 +95,7 @@ def _in_folder(folder: Folder, ground_truth: str | None) -> list[Dataset]:
         return [gehler_shi.read_gehler_shi(folder, ground_truth)]
     if layouts or tables:
         return [_LAYOUTS[name][1](folder) for name in layouts] + [read_labelled(table) for table in tables]
-    paths = [path for path in folder.matching("*") if path.suffix.lower() in PHOTO_SUFFIXES]
+    paths = [path for path in folder.matching("*") if path.suffix.lower() in PHOTO_SUFFIXES or is_video(path)]
     if not paths:
         raise FileError(folder.root, f"holds no photos, videos, {TRUTH_TABLE} or known data set")
     notify(f"{folder.root} has no {TRUTH_TABLE}, so errors cannot be measured")

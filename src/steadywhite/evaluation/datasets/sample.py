@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from steadywhite.arrays import Mask
 from steadywhite.color.spaces import CAMERA, ColorSpace
 from steadywhite.errors import FileError
+from steadywhite.media.video import is_video
 from steadywhite.pixels.picture import Picture
 
 RGB: TypeAlias = tuple[float, float, float]
@@ -92,7 +93,7 @@ class Sample:
 
     @property
     def is_video(self) -> bool:
-        return False
+        return is_video(self.path)
 
     @property
     def run(self) -> str | None:
@@ -101,7 +102,13 @@ class Sample:
 
     def pictures(self) -> Iterator[Picture]:
         """Every frame of a video, or the one photo."""
-        yield self.load()
+        if not self.is_video:
+            yield self.load()
+            return
+        from steadywhite.media.video.reader import read_pictures
+
+        for frame in read_pictures(self.path):
+            yield Picture(frame.pixels, self.reading.space or frame.space, levels=self.reading.levels)
 
     def load(self) -> Picture:
         """The photo, with its levels set and its calibration target masked."""

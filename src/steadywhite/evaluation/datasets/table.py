@@ -12,13 +12,15 @@ TRUTH_TABLE = "ground_truth.csv"
 
 
 def light_in(row: Row, prefix: str = "") -> RGB:
-    return checked_light([row.number(prefix + channel) for channel in "rgb"], row.path, f"line {row.line}: ")
+    return checked_light(
+        row.numbers(*(prefix + channel for channel in "rgb")), row.path, f"line {row.line}: "
+    )
 
 
 def read_labelled(table: Path) -> Dataset:
     table = table.absolute()
     listing, reading = Listing(table.parent), Reading(assume_camera=True)
-    folder, lines = None, dict[Path, int]()
+    folder, lines, numbers = None, dict[Path, int](), dict[Path, int]()
     for row in read_table(table, ("file", "r", "g", "b"), on_error=listing.problems.append):
         with listing.entry():
             name, truth = row.text("file").replace("\\", "/"), light_in(row)
@@ -34,8 +36,11 @@ def read_labelled(table: Path) -> Dataset:
                 name = folder.name_of(path)
             if lines.setdefault(path, row.line) != row.line:
                 raise row.error(f"{name} is already on line {lines[path]}")
-            sequence, camera, fold = (row.text(column) or None for column in ("sequence", "camera", "fold"))
+            sequence, camera, fold = (row.label(column) or None for column in ("sequence", "camera", "fold"))
+            numbers[path] = row.integer("frame") if sequence and row.text("frame") else 0
             listing.samples.append(Sample(name, path, truth, sequence, camera, fold, reading))
+    places = {name: place for place, name in enumerate(dict.fromkeys(s.sequence for s in listing.samples))}
+    listing.samples.sort(key=lambda sample: (places[sample.sequence], numbers[sample.path]))
     return listing.dataset("table", {"Ground truth": table.name, "Mask": "black pixels of camera data"})
 
 

@@ -76,6 +76,8 @@ def draw_examples(
     with_frames = any(strip is not None for _, _, strip in examples)
     widths = [2, 2, 1] if with_frames else [3, 1]
     grid = figure.subplots(len(examples), len(widths), width_ratios=widths, squeeze=False)
+    clouds = [rgb_to_arc(lights[shot.span]) for _, shot, _ in examples]
+    reach = 0.55 * max(0.5, *(max(np.nanmax(c, axis=0) - np.nanmin(c, axis=0)) for c in clouds))
     for (title, shot, strip), row in zip(examples, grid, strict=True):
         run, (changes, diagram) = lights[shot.span], row[-2:]
         if with_frames:
@@ -87,9 +89,11 @@ def draw_examples(
         )
         changes.set(title=title, xlabel="Frame", ylabel="Change (degrees)")
         changes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
-        diagram.plot(*_thinned(rgb_to_arc(run)).T, ".", markersize=3, rasterized=True)
-        diagram.set(xlabel="ARC x", ylabel="ARC y")
-        diagram.set_aspect("equal", "datalim")
+        points = rgb_to_arc(run)
+        x, y = (np.nanmin(points, axis=0) + np.nanmax(points, axis=0)) / 2
+        diagram.plot(*_thinned(points).T, ".", markersize=3, rasterized=True)
+        diagram.set(xlabel="ARC x", ylabel="ARC y", aspect="equal")
+        diagram.set(xlim=(x - reach, x + reach), ylim=(y - reach, y + reach))
     top = max(0.1, *(row[-2].get_ylim()[1] for row in grid))
     for row in grid:
         row[-2].set_ylim(0, top)

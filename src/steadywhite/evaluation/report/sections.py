@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from steadywhite.arrays import Array, Floats
 from steadywhite.evaluation.protocol import BASELINE
 from steadywhite.evaluation.report import charts, tables
 from steadywhite.evaluation.report.blocks import Alert, Block, Chart, Facts, Gallery, Section, Table
@@ -132,10 +133,7 @@ def _worst_cases(scores: Scores, count: int) -> Iterator[Block]:
             badness[method] = scores.errors(method)
         elif method != BASELINE and found.windows is not None:
             badness[method] = found.windows[:, -1, 0]
-    worst = {
-        m: [i for i in np.argsort(-bad)[:count].tolist() if not np.isnan(bad[i])]
-        for m, bad in badness.items()
-    }
+    worst = {method: _worst_of_each_shot(bad, scores.units)[:count] for method, bad in badness.items()}
     frames, gamma = scores.frames, scores.measurements.truth_gamma
     pictures = small_pictures(frames, {place for places in worst.values() for place in places})
     if not pictures:
@@ -153,6 +151,12 @@ def _worst_cases(scores: Scores, count: int) -> Iterator[Block]:
             shown.append((caption, side_by_side([rendered(pictures[place]), *views])))
         if shown:
             yield Gallery(method, shown)
+
+
+def _worst_of_each_shot(badness: Floats, units: Array) -> list[int]:
+    """Neighbouring frames would all show the same case."""
+    order = np.argsort(-badness)[: np.count_nonzero(~np.isnan(badness))]
+    return list(map(int, order[np.sort(np.unique(units[order], return_index=True)[1])]))
 
 
 def _protocol(evaluation: Evaluation) -> Iterator[Block]:
