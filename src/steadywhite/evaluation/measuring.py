@@ -12,8 +12,8 @@ from steadywhite.color.angles import unit
 from steadywhite.color.illuminant import Illuminant
 from steadywhite.errors import collect_notices, notify
 from steadywhite.estimators.base import Custom, Estimator
-from steadywhite.evaluation.boxes import SCALES
 from steadywhite.estimators.unchanged import DoNothing
+from steadywhite.evaluation.boxes import SCALES
 from steadywhite.evaluation.datasets import Dataset
 from steadywhite.evaluation.fingerprint import method_key
 from steadywhite.evaluation.measurements import Estimates, Frames, Measurements, Problem
