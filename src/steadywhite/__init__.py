@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from steadywhite.balance.files import correct_files as correct_files
     from steadywhite.balance.files import estimate_file as estimate_file
     from steadywhite.balance.files import estimate_files as estimate_files
+    from steadywhite.balance.files import estimate_track as estimate_track
+    from steadywhite.balance.live import LiveBalance as LiveBalance
     from steadywhite.balance.settings import Settings as Settings
     from steadywhite.color.illuminant import Illuminant as Illuminant
     from steadywhite.errors import FileError as FileError
@@ -21,11 +23,15 @@ if TYPE_CHECKING:
     from steadywhite.evaluation.benchmark import evaluate as evaluate
     from steadywhite.evaluation.scoring import score as score
     from steadywhite.pixels.picture import Picture as Picture
+    from steadywhite.temporal.track import LightTrack as LightTrack
+    from steadywhite.temporal.tracking import light_track as light_track
 
 # Names load on first use, so that `import steadywhite` and `--help` stay instant.
 _HOMES = {
     "FileError": "errors",
     "Illuminant": "color.illuminant",
+    "LightTrack": "temporal.track",
+    "LiveBalance": "balance.live",
     "Notice": "errors",
     "Picture": "pixels.picture",
     "Result": "balance.files",
@@ -41,6 +47,8 @@ _HOMES = {
     "score": "evaluation.scoring",
     "estimate_file": "balance.files",
     "estimate_files": "balance.files",
+    "estimate_track": "balance.files",
+    "light_track": "temporal.tracking",
 }
 __all__ = list(_HOMES)
 __version__ = "0.1.0"

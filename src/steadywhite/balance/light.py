@@ -17,6 +17,7 @@ from steadywhite.estimators.base import Estimator
 from steadywhite.estimators.registry import make_estimator
 from steadywhite.estimators.unchanged import AsShot, DoNothing
 from steadywhite.media.photo import read_photo
+from steadywhite.media.video import is_video
 from steadywhite.pixels.picture import Picture
 
 # A reference whose parts lie within this many degrees of its mean is a card or a diffuser, not a scene.
@@ -80,8 +81,16 @@ def user_mask(settings: Settings, height: int, width: int) -> Mask:
 def measured_once(settings: Settings, first_input: Path) -> Settings:
     """Settings in which the grey card or reference has become an illuminant."""
     path = Path(settings.reference or first_input)
-    photo = read_photo(path, space=settings.space, levels=settings.levels)
-    light = measure(photo.picture, photo.size, settings)
+    if is_video(path):
+        from steadywhite.media.video.reader import read_pictures
+
+        frame = next(read_pictures(path))
+        light = measure(
+            Picture(frame.pixels, settings.space or frame.space), (frame.height, frame.width), settings
+        )
+    else:
+        photo = read_photo(path, space=settings.space, levels=settings.levels)
+        light = measure(photo.picture, photo.size, settings)
     if light.confidence == 0:
         raise FileError(path, "shows nothing to measure the light on: it is black, clipped or masked")
     return replace(settings, illuminant=replace(light, evidence=None), gray_card=None, reference=None)

@@ -2,11 +2,12 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from steadywhite.balance.settings import PathLike
+from steadywhite.color.illuminant import Illuminant
 from steadywhite.errors import UsageError, unknown_name
 from steadywhite.media.formats import (
     HEIF_SUFFIXES,
@@ -15,14 +16,29 @@ from steadywhite.media.formats import (
     WRITABLE_FORMATS,
     find_files,
 )
+from steadywhite.media.video import CONTAINERS, is_video
+
+_PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".jpg")
+_INPUT_SUFFIXES = PHOTO_SUFFIXES | set(CONTAINERS)
 
 
 class Task(NamedTuple):
-    """One input. `picture` is its preview or its map of evidence, if one is wanted."""
+    """One input. `picture` is its preview or its map of evidence, if one is wanted.
+
+    `plot` is for a light track, and `luts` is how the name of each shot's LUT begins. `light` is what
+    the track of its sequence says of a photo.
+    """
 
     source: Path
     target: Path | None = None
     picture: Path | None = None
+    plot: Path | None = None
+    luts: Path | None = None
+    light: Illuminant | None = None
+
+    @property
+    def outputs(self) -> list[Path]:
+        return [path for path in (self.target, self.picture, self.plot, self.luts) if path is not None]
 
 
 def as_paths(inputs: PathLike | Iterable[PathLike]) -> list[Path]:
@@ -30,28 +46,49 @@ def as_paths(inputs: PathLike | Iterable[PathLike]) -> list[Path]:
 
 
 def plan(
-    inputs: list[Path], output: PathLike | None, *, to: str | None = None, pictures: PathLike | None = None
+    inputs: list[Path],
+    output: PathLike | None,
+    *,
+    to: str | None = None,
+    pictures: PathLike | None = None,
+    plots: PathLike | None = None,
+    luts: PathLike | None = None,
+    sequence: bool = False,
 ) -> list[Task]:
     """`output` and `pictures` are each a file, for one input file, or a folder that mirrors the inputs."""
     single = len(inputs) == 1 and not inputs[0].is_dir()
     wanted = None if to is None else "." + to.lower().lstrip(".")
-    if wanted is not None and wanted not in WRITABLE_FORMATS:
-        raise unknown_name("format", to, (suffix[1:] for suffix in WRITABLE_FORMATS))
-    target_file, picture_file = (_as_file(place, single) for place in (output, pictures))
+    if wanted is not None and wanted not in (formats := (*WRITABLE_FORMATS, *CONTAINERS)):
+        raise unknown_name("format", to, (suffix[1:] for suffix in formats))
+    target_file = _as_file(output, single, CONTAINERS if single and is_video(inputs[0]) else WRITABLE_FORMATS)
+    picture_file = _as_file(pictures, single, WRITABLE_FORMATS)
     if target_file and wanted:
         raise UsageError("the output file's suffix sets its format; --to is for a folder")
-    tasks = []
+    plot_file = _as_file(plots, single or sequence, _PLOT_SUFFIXES)
+    tasks, sequences = [], set()
     for source, name in _sources(inputs, Path(output) if output else None):
-        target = Path(output, name.with_suffix(wanted or _suffix_to_write(source))) if output else None
+        suffix = wanted if wanted and (wanted in CONTAINERS) == is_video(source) else _suffix_to_write(source)
+        target = Path(output, name.with_suffix(suffix)) if output else None
         picture = Path(pictures, name.with_name(f"{name.name}.preview.jpg")) if pictures else None
-        tasks.append(Task(source, target_file or target, picture_file or picture))
+        task = Task(source, target_file or target, picture_file or picture)
+        if is_video(source) or (sequence and sequence_of(source) not in sequences):
+            sequences.add(sequence_of(source))
+            stem = name if is_video(source) else name.with_name(source.resolve().parent.name + source.suffix)
+            plot = plot_file or (Path(plots, f"{stem}.track.png") if plots else None)
+            task = task._replace(plot=plot, luts=Path(luts, stem) if luts else None)
+        tasks.append(task)
     if not tasks:
         raise UsageError(f"nothing to read in {', '.join(map(str, inputs)) or 'an empty list of inputs'}")
     _refuse_conflicts(tasks)
     return tasks
 
 
-def _as_file(place: PathLike | None, single: bool) -> Path | None:
+def sequence_of(frame: Path) -> tuple[Path, str]:
+    """Photos follow one another if they share a folder and a format: a camera may save each in two."""
+    return frame.parent, WRITABLE_FORMATS.get(frame.suffix.lower(), frame.suffix.lower())
+
+
+def _as_file(place: PathLike | None, single: bool, suffixes: Collection[str]) -> Path | None:
     """The path, if it means a file and not a folder."""
     if place is None:
         return None
@@ -62,12 +99,12 @@ def _as_file(place: PathLike | None, single: bool) -> Path | None:
         return None
     suffix = path.suffix.lower()
     if single and suffix:
-        if suffix not in WRITABLE_FORMATS:
+        if suffix not in suffixes:
             raise UsageError(
-                f"cannot write {suffix} files: use {', '.join(WRITABLE_FORMATS)}, or end a folder with /"
+                f"cannot write {suffix} files: use {', '.join(suffixes)}, or end a folder with /"
             )
         return path
-    if path.exists() or suffix in PHOTO_SUFFIXES:
+    if path.exists() or suffix in (*_INPUT_SUFFIXES, *suffixes):
         raise UsageError(f"{path} must be a folder" + ("" if single else ", as there may be several inputs"))
     return None
 
@@ -77,7 +114,7 @@ def _sources(inputs: list[Path], outside: Path | None) -> Iterator[tuple[Path, P
     for path in dict.fromkeys(inputs):
         if path.is_dir():
             yield from (
-                (file, file.relative_to(path)) for file in find_files(path, PHOTO_SUFFIXES, outside=outside)
+                (file, file.relative_to(path)) for file in find_files(path, _INPUT_SUFFIXES, outside=outside)
             )
         else:
             yield path, Path(path.name)
@@ -85,6 +122,8 @@ def _sources(inputs: list[Path], outside: Path | None) -> Iterator[tuple[Path, P
 
 def _suffix_to_write(source: Path) -> str:
     suffix = source.suffix.lower()
+    if is_video(source):
+        return source.suffix
     if suffix in HEIF_SUFFIXES:
         from steadywhite.media.stills.heif import suffix_to_write
 
@@ -99,17 +138,17 @@ def _identity(path: Path) -> str:
 
 
 def _refuse_conflicts(tasks: list[Task]) -> None:
-    readers = {_identity(task.source): task for task in tasks if task.target or task.picture}
+    readers = {_identity(task.source): task for task in tasks if task.outputs}
     writers: dict[str, Task] = {}
     for task in tasks:
-        for written in filter(None, (task.target, task.picture)):
+        for written in task.outputs:
             name = _identity(written)
             if name in writers:
                 raise UsageError(
                     f"{writers[name].source} and {task.source} would both be written to {written}"
                 )
             # Only a file's own corrected version may replace it, and only with --overwrite.
-            if name in readers and (readers[name] is not task or written is task.picture):
+            if name in readers and (readers[name] is not task or written is not task.target):
                 raise UsageError(
                     f"{written} is an input, and would be replaced by an output of {task.source}"
                 )

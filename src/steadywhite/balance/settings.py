@@ -1,6 +1,7 @@
 """The options of a job: the command line's, under the same names."""
 
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from types import EllipsisType
 from typing import TYPE_CHECKING, TypeAlias
@@ -11,11 +12,15 @@ from steadywhite.color.adaptation import check_correction
 from steadywhite.color.illuminant import Illuminant
 from steadywhite.color.spaces import ColorSpace, color_space
 from steadywhite.errors import UsageError
+from steadywhite.media.video.settings import EncoderSettings
+from steadywhite.temporal.modes import Mode, checked_mode
+from steadywhite.temporal.track import LightTrack
 
 if TYPE_CHECKING:
     from steadywhite.estimators.base import Method
 
 PathLike: TypeAlias = str | os.PathLike[str]
+Progress: TypeAlias = Callable[[float, float | None], None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +31,9 @@ class Settings:
     from `method` on each input. The one measurement is made on `reference`, or on the first input: it is
     the mean of `gray_card` (x, y, width, height in pixels as displayed), or else `method`'s estimate.
     `mask` is an array, or a picture file, that is true or white where pixels may be used as evidence.
+
+    A video, or the photos of each folder if `sequence` is true, gets a light track: by `mode`, or from a
+    saved `track`. `codec`, `crf` and `preset` choose how a video is encoded.
     """
 
     method: "str | Method" = "auto"
@@ -40,19 +48,30 @@ class Settings:
     gray_card: tuple[int, int, int, int] | None = None
     reference: PathLike | None = None
 
+    sequence: bool = False
+    mode: str = Mode.FOLLOW
+    track: PathLike | LightTrack | None = None
+
     strength: float = 1.0
     adaptation: str = "von-kries"
     quality: int | None = None
+    codec: str | None = None
+    crf: float | None = None
+    preset: str | None = None
     overwrite: bool = False
 
     def __post_init__(self) -> None:
         check_correction(self.strength, self.adaptation)
         if self.space is not None:
             color_space(self.space)
-        if sum([self.illuminant is not None, self.kelvin is not None, self.measures_once]) > 1:
+        given = sum(source is not None for source in (self.illuminant, self.kelvin, self.track))
+        if given + self.measures_once > 1:
             raise UsageError(
-                "give one source of the light: an illuminant, kelvin, or a grey card or reference"
+                "give one source of the light: an illuminant, kelvin, a track, or a grey card or reference"
             )
+        if checked_mode(self.mode) != Mode.FOLLOW and (given or self.measures_once):
+            raise UsageError("a mode says how to find the light, so it does not go with one that is given")
+        EncoderSettings(self.codec, self.crf, self.preset)
         if self.illuminant is not None:
             Illuminant.of(self.illuminant)
         if self.kelvin is not None:
@@ -71,3 +90,7 @@ class Settings:
     @property
     def measures_once(self) -> bool:
         return self.gray_card is not None or self.reference is not None
+
+    @property
+    def encoding(self) -> EncoderSettings:
+        return EncoderSettings(self.codec, self.crf, self.preset)

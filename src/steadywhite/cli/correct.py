@@ -8,6 +8,8 @@ import typer
 from steadywhite.cli import options
 from steadywhite.cli.results import Tally
 from steadywhite.cli.terminal import printable, progress_bar, tell
+from steadywhite.media.video.settings import CODECS
+from steadywhite.temporal.modes import Mode
 
 
 def correct(
@@ -43,11 +45,26 @@ def correct(
     to: Annotated[
         str | None,
         typer.Option(
-            metavar="FORMAT", help="In a folder: jpg, png, tif, webp or exr. [default: the input's]"
+            metavar="FORMAT",
+            help="In a folder: jpg, png, tif, webp or exr; mp4, mov, mkv... [default: the input's]",
         ),
     ] = None,
     quality: Annotated[
         int | None, typer.Option(help="JPEG and WebP, 1 to 100. [default: a JPEG's own]")
+    ] = None,
+    mode: options.TrackMode = Mode.FOLLOW,
+    sequence: options.Sequence = False,
+    track: Annotated[
+        Path | None, typer.Option(help="Apply a track that `estimate` saved as CSV or JSON, edited or not.")
+    ] = None,
+    codec: Annotated[
+        str | None, typer.Option(help=f"Video: {', '.join(CODECS)}. [default: the input's]")
+    ] = None,
+    crf: Annotated[
+        float | None, typer.Option(help="Video quality, from 0 (best) to 51. [default: 16 for H.264]")
+    ] = None,
+    preset: Annotated[
+        str | None, typer.Option(help="Video encoding speed, from ultrafast to veryslow. [default: fast]")
     ] = None,
     space: options.Space = None,
     levels: options.Levels = None,
@@ -55,7 +72,7 @@ def correct(
     workers: options.Workers = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """White-balance photos, RAW files and folders of them."""
+    """White-balance photos, RAW files, videos and folders of them."""
     from steadywhite.balance.files import corrected
     from steadywhite.balance.settings import Settings
 
@@ -69,6 +86,12 @@ def correct(
         strength=strength,
         adaptation=adaptation,
         quality=quality,
+        mode=mode,
+        sequence=sequence,
+        track=track,
+        codec=codec,
+        crf=crf,
+        preset=preset,
         overwrite=overwrite,
         **options.reading_options(space, levels, mask, max_side),
     )

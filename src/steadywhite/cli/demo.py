@@ -15,15 +15,22 @@ def demo(
     ] = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Give a sample photo a colour cast, correct it, and write the two side by side."""
-    from steadywhite.balance.demo import CAST, photo_demo
+    """Correct a photo with a colour cast and a flickering video, and write before and after side by side."""
+    from steadywhite.balance.demo import CAST, photo_demo, video_demo
     from steadywhite.color.angles import recovery_error
+    from steadywhite.temporal.stability import standard_distance
 
     folder = output or _unused_folder()
     light, files = photo_demo(folder, overwrite)
     print(
         f"A {CAST.kelvin:.0f} K cast of {recovery_error(CAST, (1, 1, 1)):.1f} degrees "
         f"was found to within {recovery_error(light, CAST):.1f} degrees."
+    )
+    print(*map(printable, files), sep="\n")
+    before, after, files = video_demo(folder, overwrite)
+    print(
+        f"In a pan under flickering light, the cast's spread (STD) fell from {standard_distance(before):.2f} "
+        f"to {standard_distance(after):.2f} degrees."
     )
     print(*map(printable, files), sep="\n")
 

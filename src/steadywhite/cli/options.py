@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from steadywhite.errors import UsageError
+from steadywhite.temporal.modes import Mode
 
 # Typer would otherwise refuse the whole command for one unreadable input.
 Inputs = Annotated[
@@ -35,6 +36,18 @@ MaxSide = Annotated[
 ]
 Workers = Annotated[
     int | None, typer.Option("--workers", "-j", min=0, help="Processes. [default: one for each core]")
+]
+TrackMode = Annotated[
+    Mode,
+    typer.Option(
+        "--mode",
+        case_sensitive=False,
+        help="For a video or a sequence: follow the light, one balance for each shot, "
+        "remove only flicker, or estimate each frame alone.",
+    ),
+]
+Sequence = Annotated[
+    bool, typer.Option("--sequence", help="The photos of a folder are frames: a timelapse or a burst.")
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]
 

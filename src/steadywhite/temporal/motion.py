@@ -43,7 +43,7 @@ def _aligned(before: View, after: View, shift: Floats) -> Motion:
     # The object is cheap to make, and one of them must not serve two threads.
     flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
     flow.setFinestScale(1)
-    targets = flow.calc(before.grey, grey, cast(Array, None)) + grid
+    targets: Array = flow.calc(before.grey, grey, cast(Array, None)) + grid
     if shift.any():
         targets += shift
     found = cv2.remap(after.texture, targets, None, cv2.INTER_LINEAR)

@@ -1,5 +1,6 @@
 """The light of every frame of a sequence."""
 
+from bisect import bisect_right
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -17,6 +18,7 @@ class LightTrack:
     Attributes:
         lights: N x 3 linear RGB of unit length, in the primaries of `space`.
         starts: The first frame of each shot, 0 included.
+        confidence: For each frame, from 0 (no evidence) to 1.
         estimates: N x 3, what the method said of each frame alone; NaN where it was not asked.
         times: When each frame of a video is shown, in seconds.
     """
@@ -24,6 +26,7 @@ class LightTrack:
     lights: Floats
     space: ColorSpace
     starts: tuple[int, ...] = (0,)
+    confidence: Floats | None = None
     estimates: Floats | None = None
     times: Floats | None = None
 
@@ -31,7 +34,7 @@ class LightTrack:
         return len(self.lights)
 
     def __getitem__(self, frame: int) -> Illuminant:
-        return Illuminant.of(self.lights[frame], self.space)
+        return Illuminant.of(self.lights[frame], self.space, confidence=self._confidence(frame))
 
     def __array__(self, dtype: np.dtype[np.generic] | None = None, copy: bool | None = None) -> Array:
         return np.array(self.lights, dtype=dtype, copy=copy)
@@ -39,3 +42,15 @@ class LightTrack:
     @property
     def shots(self) -> list[slice]:
         return [slice(*ends) for ends in pairwise((*self.starts, len(self)))]
+
+    def shot_of(self, frame: int) -> int:
+        return bisect_right(self.starts, frame) - 1
+
+    def typical(self, frames: slice = slice(None)) -> Illuminant:
+        """The median light."""
+        return Illuminant.of(
+            np.median(self.lights[frames], axis=0), self.space, confidence=self._confidence(frames)
+        )
+
+    def _confidence(self, frames: int | slice) -> float:
+        return 1.0 if self.confidence is None else float(np.mean(self.confidence[frames]))

@@ -9,9 +9,11 @@ import numpy as np
 from steadywhite.arrays import Floats
 from steadywhite.color.illuminant import Illuminant
 from steadywhite.color.spaces import ColorSpace
-from steadywhite.errors import UsageError, notify
+from steadywhite.errors import UsageError
 from steadywhite.estimators.base import Estimator, Method
 from steadywhite.estimators.registry import make_estimator
+from steadywhite.estimators.unchanged import AsShot, DoNothing
+from steadywhite.pixels.flatness import is_flat
 from steadywhite.pixels.picture import Picture
 from steadywhite.temporal.change import Change, ChangeMeter
 from steadywhite.temporal.chroma import to_chroma, to_light
@@ -21,69 +23,101 @@ from steadywhite.temporal.modes import Mode, checked_mode
 from steadywhite.temporal.motion import MATCHED
 from steadywhite.temporal.track import LightTrack
 
+# Estimates of neighbouring frames err alike, so one frame in this many says as much as all.
+ESTIMATE_EVERY = 6
 # Deflickering keeps what is slower than about six times this many frames.
 _DEFLICKER_SPREAD = 15.0
-_NOT_ASKED = (np.nan, np.nan, np.nan, 0.0)
+_NOT_ASKED = (np.nan, np.nan, np.nan, 0.0, 0.0)
+
+
+class Schedule:
+    """Which frames the method is asked about: one in `every`, and each that matches none before it."""
+
+    def __init__(self, every: int) -> None:
+        self.every, self._wait = every, 0
+
+    def is_due(self, change: Change) -> bool:
+        self._wait -= 1
+        if change.blank or (self._wait > 0 and change.likeness >= MATCHED):
+            return False
+        self._wait = self.every
+        return True
 
 
 def light_track(
-    pictures: Iterable[Picture], method: str | Method = "auto", *, mode: str = Mode.FOLLOW, every: int = 1
+    pictures: Iterable[Picture],
+    method: str | Method = "auto",
+    *,
+    mode: str = Mode.FOLLOW,
+    every: int = 1,
+    all_estimates: bool = False,
 ) -> LightTrack:
     """The light of each picture. They are read once, in order, and none is kept.
 
     Args:
         mode: "follow" the light, one balance for each "shot", "deflicker" only, or "per-frame" estimates.
-        every: Ask the method about one frame in this many, unless the mode is "per-frame".
+        every: Use the method's estimate of one frame in this many, unless the mode is "per-frame".
+        all_estimates: Ask about the other frames too, only to fill `LightTrack.estimates`.
     """
     estimator, mode = make_estimator(method), checked_mode(mode)
-    meter, changes, estimates, space = ChangeMeter(), array("d"), array("d"), None
-    due = 0
+    meter, schedule = ChangeMeter(), Schedule(every)
+    changes, estimates, space = array("d"), array("d"), None
     for picture in pictures:
-        space = space or picture.space
+        if space is None:
+            space, mode = picture.space, mode_for(estimator, picture.space, mode)
         change = meter(picture)
         changes.extend(change)
-        due -= 1
-        if mode == Mode.PER_FRAME or (
-            mode != Mode.DEFLICKER and not change.blank and (due <= 0 or change.likeness < MATCHED)
-        ):
-            estimates.extend(_estimate(estimator, picture, space, every))
-            due = every
+        due = schedule.is_due(change) and (mode != Mode.DEFLICKER or space.domain == "camera")
+        if due or all_estimates or mode == Mode.PER_FRAME:
+            light = frame_estimate(estimator, picture).in_space(space)
+            estimates.extend((*light.rgb, light.confidence, every * due))
         else:
             estimates.extend(_NOT_ASKED)
     if space is None:
         raise UsageError("a light track needs at least one frame")
-    return _track(np.reshape(changes, (-1, len(Change._fields))), np.reshape(estimates, (-1, 4)), space, mode)
+    return _track(np.reshape(changes, (-1, len(Change._fields))), np.reshape(estimates, (-1, 5)), space, mode)
 
 
 def stabilise(changes: Floats, estimates: Sequence[Illuminant], *, mode: str = Mode.FOLLOW) -> LightTrack:
     """The track from `measure_changes` and an estimate for each frame: many methods can share the former."""
     if len(changes) != len(estimates) or not estimates:
         raise UsageError(f"give one estimate for each frame; got {len(estimates)} for {len(changes)} frames")
-    rows = np.array([(*light.rgb, light.confidence) for light in estimates])
+    rows = np.array([(*light.rgb, light.confidence, 1) for light in estimates])
     return _track(changes, rows, estimates[0].space, checked_mode(mode))
 
 
-def _estimate(estimator: Estimator, picture: Picture, space: ColorSpace, frames: int) -> tuple[float, ...]:
-    light = estimator(picture).in_space(space)
-    return *light.rgb, light.confidence * frames
+def frame_estimate(estimator: Estimator, picture: Picture) -> Illuminant:
+    blind = isinstance(estimator, AsShot | DoNothing)
+    return estimator(picture) if blind or not is_flat(picture) else Illuminant.unknown(picture.space)
+
+
+def mode_for(estimator: Estimator, space: ColorSpace, mode: Mode) -> Mode:
+    """A method that asks for no change is taken at its word, and no change of light is followed."""
+    idle = isinstance(estimator, DoNothing) or (isinstance(estimator, AsShot) and space.domain == "rendered")
+    return Mode.PER_FRAME if idle and mode != Mode.DEFLICKER else mode
 
 
 def _track(changes: Floats, estimates: Floats, space: ColorSpace, mode: Mode) -> LightTrack:
-    starts, lights = shot_starts(changes), estimates[:, :3]
+    """A row of `estimates` is r, g, b, confidence, and the number of frames that it stands for."""
+    starts, lights, confidence = tuple(shot_starts(changes)), estimates[:, :3], estimates[:, 3]
     if mode != Mode.PER_FRAME:
-        changes = without_flashes(changes)
-        shots = [slice(*ends) for ends in pairwise((*starts, len(changes)))]
-        lights = to_light(np.concatenate([_shot(changes[shot], estimates[shot], mode) for shot in shots]))
-    return LightTrack(lights, space, tuple(starts), estimates[:, :3])
+        changes, chroma, confidence = without_flashes(changes), np.empty((len(changes), 2)), confidence.copy()
+        for shot in (slice(*ends) for ends in pairwise((*starts, len(changes)))):
+            chroma[shot], confidence[shot] = _shot(changes[shot], estimates[shot], space, mode)
+        lights = to_light(chroma)
+    return LightTrack(lights, space, starts, confidence, estimates[:, :3])
 
 
-def _shot(changes: Floats, estimates: Floats, mode: Mode) -> Floats:
+def _shot(changes: Floats, estimates: Floats, space: ColorSpace, mode: Mode) -> tuple[Floats, float]:
+    """The log-chroma of each frame, and the confidence in the whole."""
     measured, (drift, noise, likeness) = changes[:, :2], changes[:, 2:5].T
-    if mode == Mode.DEFLICKER:
-        return flicker(held_still(measured, noise), _DEFLICKER_SPREAD)
-    weights = np.where(np.isnan(likeness), 0, estimates[:, 3])
+    jitter = flicker(held_still(measured, noise), _DEFLICKER_SPREAD) if mode == Mode.DEFLICKER else 0.0
+    if mode == Mode.DEFLICKER and space.domain == "rendered":
+        return np.asarray(jitter), 1.0
+    frames = np.where(np.isnan(likeness), 0, estimates[:, 4])
+    weights = frames * estimates[:, 3]
     if not weights.any():
-        notify("a shot with no evidence of the light (black, clipped or one flat colour) is left as it is")
-        return np.zeros_like(measured)
+        return np.zeros(2), 0.0
     chroma = follow_light(measured, drift, noise, np.nan_to_num(to_chroma(estimates[:, :3])), weights)
-    return np.broadcast_to(np.median(chroma, axis=0), chroma.shape) if mode == Mode.SHOT else chroma
+    # Camera data has no balance of its own for deflickering to keep, so it gets the shot's.
+    return chroma if mode == Mode.FOLLOW else np.median(chroma, axis=0) + jitter, weights.sum() / frames.sum()

@@ -12,6 +12,8 @@ from steadywhite.pixels.picture import Picture
 
 SIDE = 160
 SAMPLES_PER_CELL = 3
+# A picture that is sampled down to this size loses nothing that a view would use.
+SAMPLED_SIDE = SIDE * SAMPLES_PER_CELL
 # Optical flow needs this many pixels each way.
 _SHORTEST_SIDE = 48
 _NEARLY_CLIPPED = 0.9

@@ -11,7 +11,7 @@ from av import VideoFrame, VideoStream
 from av.codec.context import Flags
 from av.container import OutputContainer
 
-from steadywhite.errors import SteadywhiteError, notify
+from steadywhite.errors import notify
 from steadywhite.media.video.coding import BT709, FULL_RANGE, LIMITED_RANGE, coding_of
 from steadywhite.media.video.planes import EXACT, nearest_layout
 from steadywhite.media.video.reader import Video
@@ -131,7 +131,7 @@ class Encoder:
         }
 
 
-def choose_encoder(video: Video, first: VideoFrame, muxer: str, settings: EncoderSettings) -> Encoder:
+def choose_encoder(video: Video, first: VideoFrame, muxer: str, settings: EncoderSettings) -> Encoder | None:
     """The first that really encodes a frame into this container. Says what will not be kept."""
     own = video.stream.codec_context.codec.canonical_name
     wanted = settings.codec or own
@@ -142,7 +142,7 @@ def choose_encoder(video: Video, first: VideoFrame, muxer: str, settings: Encode
                     notify(f"{wanted} video cannot be written to this file: it becomes {codec}")
                 _notify_changes(encoder)
                 return encoder
-    raise SteadywhiteError(f"cannot hold {wanted} video of {first.width} x {first.height}; try .mkv")
+    return None
 
 
 def _candidates(codec: str, video: Video, first: VideoFrame, settings: EncoderSettings) -> Iterator[Encoder]:

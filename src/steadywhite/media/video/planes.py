@@ -8,8 +8,8 @@ from av.codec import find_best_pix_fmt_of_list
 from av.video.reformatter import Interpolation
 
 from steadywhite.arrays import Array
-from steadywhite.color.spaces import ColorSpace
 from steadywhite.media.video.coding import coding_of
+from steadywhite.media.video.side_data import as_shown
 from steadywhite.pixels.picture import Picture
 from steadywhite.pixels.reduction import spread_positions
 from steadywhite.runtime.bands import in_bands
@@ -61,8 +61,8 @@ def subsampling(frame: VideoFrame) -> tuple[int, int, bool]:
     return across, down, bool(down and frame.interlaced_frame and frame.height % 4 == 0)
 
 
-def picture_of(frame: VideoFrame, max_side: int | None = None, space: ColorSpace | None = None) -> Picture:
-    """A planar frame as RGB, as it is stored: not rotated. `max_side` picks pixels and does not average."""
+def picture_of(frame: VideoFrame, max_side: int | None = None) -> Picture:
+    """A planar frame as RGB, the right way up. `max_side` picks pixels and does not average."""
     coding, (across, down, fields) = coding_of(frame), subsampling(frame)
     scale = 1.0 if max_side is None else max_side / max(frame.height, frame.width)
     ys, xs = (spread_positions(side, max(1, round(side * scale))) for side in (frame.height, frame.width))
@@ -73,7 +73,7 @@ def picture_of(frame: VideoFrame, max_side: int | None = None, space: ColorSpace
     to_rgb = (coding.to_rgb * top).astype(np.float32)
     work = partial(_to_rgb, planes, ys, chroma_ys, xs.astype(np.uint32), across, to_rgb, top, out)
     in_bands(work, ys.size, 3 * xs.size)
-    return Picture(out.reshape(ys.size, -1, 3), space or coding.space)
+    return Picture(as_shown(out.reshape(ys.size, -1, 3), frame), coding.space)
 
 
 @kernel

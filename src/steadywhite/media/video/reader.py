@@ -154,7 +154,7 @@ def open_video(path: Path) -> Iterator[Video]:
 
 
 def read_pictures(path: Path, max_side: int | None = None) -> Iterator[Picture]:
-    """Each frame of a video in its own colour space, not rotated. `max_side` picks pixels evenly."""
+    """Each frame of a video in its own colour space, the right way up. `max_side` picks pixels evenly."""
     with open_video(path) as video:
         for frame in video.frames():
             yield picture_of(frame, max_side)

@@ -3,7 +3,6 @@
 import struct
 from fractions import Fraction
 
-import numpy as np
 from av import VideoFrame
 
 from steadywhite.arrays import Array
@@ -27,27 +26,15 @@ def _side_data(frame: VideoFrame) -> dict[str, bytes]:
 
 
 def display_matrix(frame: VideoFrame) -> tuple[int, ...] | None:
-    data = _side_data(frame).get("DISPLAYMATRIX")
-    return None if data is None else struct.unpack("9i", data)
-
-
-def _turns(frame: VideoFrame) -> tuple[bool, tuple[slice, slice]]:
-    """Whether a player swaps rows and columns, and then which way it reads each."""
-    a, b, _, c, d, *_ = display_matrix(frame) or (1, 0, 0, 0, 1)
-    swapped = abs(b) > abs(a)
-    down, across = (b, c) if swapped else (d, a)
-    return swapped, np.s_[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1]
+    data = frame.side_data.get("DISPLAYMATRIX")
+    return None if data is None else struct.unpack("9i", bytes(data))
 
 
 def as_shown(stored: Array, frame: VideoFrame) -> Array:
     """An array that lies as the frame is stored, turned as a player shows it."""
-    swapped, flips = _turns(frame)
-    return (stored.swapaxes(0, 1) if swapped else stored)[flips]
-
-
-def as_stored(shown: Array, frame: VideoFrame) -> Array:
-    swapped, flips = _turns(frame)
-    return shown[flips].swapaxes(0, 1) if swapped else shown[flips]
+    a, b, _, c, d, *_ = display_matrix(frame) or (1, 0, 0, 0, 1)
+    turned, down, across = (stored.swapaxes(0, 1), b, c) if abs(b) > abs(a) else (stored, d, a)
+    return turned[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1]
 
 
 def hdr10_parameters(frame: VideoFrame, encoder: str) -> list[str]:

@@ -1,6 +1,8 @@
 """Write a video again with changed frames, and with all else as it was."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -10,7 +12,7 @@ from av import Packet, VideoFrame, VideoStream
 from av.container import OutputContainer
 from av.video.frame import PictureType
 
-from steadywhite.errors import FileError, SteadywhiteError, UsageError, notify
+from steadywhite.errors import FileError, notify
 from steadywhite.media.video import CONTAINERS
 from steadywhite.media.video.companions import (
     QUICKTIME,
@@ -28,45 +30,36 @@ from steadywhite.media.video.side_data import display_matrix
 from steadywhite.runtime.atomic import atomic_output
 
 
-def muxer_for(target: Path) -> str:
-    if target.suffix.lower() not in CONTAINERS:
-        raise UsageError(f"a video is written as {', '.join(CONTAINERS)}; got {target.name!r}")
-    return CONTAINERS[target.suffix.lower()]
+@dataclass(frozen=True)
+class Rewrite:
+    """`frames()` yields each planar frame to be edited in place, and writes it before the next."""
+
+    first: VideoFrame
+    expected_count: int | None
+    frames: Callable[[], Iterator[VideoFrame]]
 
 
-def rewrite_video(
-    source: Path,
-    target: Path,
-    change: Callable[[int, VideoFrame], None],
-    settings: EncoderSettings,
-    *,
-    overwrite: bool = False,
-    finish: Callable[[int], None] = lambda count: None,
-) -> None:
-    """`change(index, frame)` edits each planar frame in place. `finish(count)` may refuse the result."""
-    muxer = muxer_for(target)
-    with open_video(source) as probe, open_video(source) as video:
+@contextmanager
+def rewriting(source: Path, target: Path, settings: EncoderSettings, overwrite: bool) -> Iterator[Rewrite]:
+    """The target gets its name when the block ends without an error."""
+    muxer = CONTAINERS[target.suffix.lower()]
+    with atomic_output(target, overwrite=overwrite) as partial, open_video(source) as video:
+        with open_video(source) as probe:
+            first = next(probe.frames())
+        encoder = choose_encoder(video, first, muxer, settings)
+        if encoder is None:
+            kind = f"{settings.codec or 'this'} video of {first.width} x {first.height}"
+            raise FileError(target, f"cannot hold {kind}; try .mkv")
+        options = _muxer_options(video, muxer)
         try:
-            encoder = choose_encoder(probe, next(probe.frames()), muxer, settings)
-        except FileError:
-            raise
-        except SteadywhiteError as error:
-            raise FileError(target, str(error)) from None
-        with atomic_output(target, overwrite=overwrite) as partial:
-            try:
-                with av.open(
-                    f"file:{partial}",
-                    "w",
-                    format=muxer,
-                    container_options=_muxer_options(video, muxer),
-                    metadata_errors="surrogateescape",
-                ) as output:
-                    _write(video, output, encoder, change)
-            except av.FFmpegError as error:
-                raise FileError(target, f"cannot be written: {error.strerror}") from error
-            if aspect := _matroska_aspect(encoder, muxer):
-                set_display_size(partial, aspect)
-            finish(video.count)
+            with av.open(
+                f"file:{partial}", "w", muxer, container_options=options, metadata_errors="surrogateescape"
+            ) as output:
+                yield Rewrite(first, video.expected_count, lambda: _passing_frames(video, output, encoder))
+        except av.FFmpegError as error:
+            raise FileError(target, f"cannot be written: {error.strerror}") from error
+        if aspect := _matroska_aspect(encoder, muxer):
+            set_display_size(partial, aspect)
 
 
 def _matroska_aspect(encoder: Encoder, muxer: str) -> Fraction | None:
@@ -88,14 +81,12 @@ def _muxer_options(video: Video, muxer: str) -> dict[str, str]:
     return {"mpegts_copyts": "1"} if muxer == "mpegts" and video.container.format.name == muxer else {}
 
 
-def _write(
-    video: Video, output: OutputContainer, encoder: Encoder, change: Callable[[int, VideoFrame], None]
-) -> None:
+def _passing_frames(video: Video, output: OutputContainer, encoder: Encoder) -> Iterator[VideoFrame]:
     stream, carriers = _add_streams(video, output, encoder)
     track = _Track(stream, encoder)
     for item in video.contents():
         if isinstance(item, VideoFrame):
-            change(video.count - 1, item)
+            yield item
             output.mux(track.encode(item))
         elif carry := carriers.get(item.stream.index):
             output.mux(carry(item))
