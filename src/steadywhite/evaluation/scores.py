@@ -11,7 +11,7 @@ from steadywhite.color.angles import recovery_error, reproduction_error
 from steadywhite.errors import notify
 from steadywhite.evaluation.boxes import SCALES
 from steadywhite.evaluation.measurements import Measurements
-from steadywhite.evaluation.protocol import Stable
+from steadywhite.evaluation.protocol import BASELINE, Stable
 from steadywhite.evaluation.ranking import pareto_front
 from steadywhite.evaluation.sequences import divide, find_shots, stability_of
 from steadywhite.evaluation.statistics import bootstrap, known_mean, summarize, unit_means, wilcoxon_tests
@@ -112,8 +112,9 @@ class Scores:
         return {row["method"]: row[name] for row in self.summary if not np.isnan(row[name])}
 
     def front(self, measure: str) -> list[str]:
-        """The Pareto front of the recovery error and another column."""
+        """The Pareto front of the recovery error and another column, among the methods that do something."""
         errors, values = self.column("recovery"), self.column(measure)
+        errors.pop(BASELINE, None)
         return pareto_front(
             {method: (errors[method], values[method]) for method in errors if method in values}
         )

@@ -21,20 +21,24 @@ def summarize(errors: ArrayLike) -> dict[str, float]:
     """
     values = np.asarray(errors, dtype=np.float64)
     ordered = np.sort(values[~np.isnan(values)])
-    return dict(zip(STATISTICS, _of_sorted(ordered[None]).round(12)[0].tolist(), strict=True))
+    if not ordered.size:
+        return dict.fromkeys(STATISTICS, np.nan)
+    return dict(
+        zip(STATISTICS, _of_runs(ordered, np.array([ordered.size]))[0].round(12).tolist(), strict=True)
+    )
 
 
-def _of_sorted(rows: Floats) -> Floats:
-    """The statistics of each row."""
-    count = rows.shape[1]
-    if not count:
-        return np.full((len(rows), len(STATISTICS)), np.nan)
-    places = np.array([0.25, 0.5, 0.75, 0.95]) * (count - 1)
-    below, above = rows[:, np.floor(places).astype(int)], rows[:, np.ceil(places).astype(int)]
-    lower, median, upper, p95 = (below + (above - below) * (places % 1)).T
-    quarter = max(1, count // 4)
-    best, worst = rows[:, :quarter].mean(axis=1), rows[:, -quarter:].mean(axis=1)
-    return np.stack([rows.mean(axis=1), median, (lower + 2 * median + upper) / 4, best, worst, p95], axis=1)
+def _of_runs(values: Floats, lengths: Array) -> Floats:
+    """The statistics of each of the sorted runs that lie end to end in `values`."""
+    starts, quarters = np.cumsum(lengths) - lengths, np.maximum(1, lengths // 4)
+    places = np.outer([0.25, 0.5, 0.75, 0.95], lengths - 1)
+    below, above = (values[starts + whole(places).astype(int)] for whole in (np.floor, np.ceil))
+    lower, median, upper, p95 = below + (above - below) * (places % 1)
+    # Every second sum is of what lies between two quarters.
+    best = np.add.reduceat(np.append(values, 0), np.c_[starts, starts + quarters].ravel())[::2] / quarters
+    worst = np.add.reduceat(values, np.c_[starts, starts + lengths - quarters].ravel())[1::2] / quarters
+    mean = np.add.reduceat(values, starts) / lengths
+    return np.stack([mean, median, (lower + 2 * median + upper) / 4, best, worst, p95], axis=1)
 
 
 def bootstrap(errors: Floats, units: Array) -> dict[str, tuple[float, float]]:
@@ -49,16 +53,16 @@ def bootstrap(errors: Floats, units: Array) -> dict[str, tuple[float, float]]:
     count, rng, found = len(distinct), np.random.default_rng(0), []
     if count < 2:
         return dict.fromkeys(STATISTICS, (np.nan, np.nan))
-    if count == len(ordered):
-        block = max(1, _DRAWS_AT_ONCE // count)
-        for start in range(0, RESAMPLES, block):
-            draws = rng.integers(count, size=(min(block, RESAMPLES - start), count), dtype=np.int32)
-            draws.sort()
-            found.append(_of_sorted(ordered[draws]))
-    else:
-        for _ in range(RESAMPLES):
-            copies = np.bincount(rng.integers(count, size=count), minlength=count)
-            found.append(_of_sorted(np.repeat(ordered, copies[unit_of])[None]))
+    block = max(1, _DRAWS_AT_ONCE // len(ordered))
+    for start in range(0, RESAMPLES, block):
+        rows = min(block, RESAMPLES - start)
+        draws = rng.integers(count, size=(rows, count), dtype=np.int32)
+        if count == len(ordered):
+            found.append(_of_runs(ordered[np.sort(draws)].ravel(), np.full(rows, count)))
+            continue
+        tallies = np.bincount((draws + count * np.arange(rows)[:, None]).ravel(), minlength=draws.size)
+        copies = tallies.reshape(draws.shape)[:, unit_of]
+        found.append(_of_runs(np.tile(ordered, rows).repeat(copies.ravel()), copies.sum(axis=1)))
     low, high = np.percentile(np.concatenate(found), (2.5, 97.5), axis=0).tolist()
     return dict(zip(STATISTICS, zip(low, high, strict=True), strict=True))
 
