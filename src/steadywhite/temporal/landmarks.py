@@ -19,8 +19,6 @@ _X, _Y, _WARM, _COOL, _VARIANCE, _BRIGHTNESS, _TRUST = range(7)
 # A point that strays from the rest by this many standard deviations is on another surface.
 _STRAY = 3.0
 _STRAY_BRIGHTNESS = 0.3
-# Colourful surfaces follow a diagonal change of light less well. This log-chroma halves their say.
-_COLORFUL = 0.7
 _FEWEST_POINTS = 12
 _ROUNDS = 3
 
@@ -104,8 +102,7 @@ def _replenished(points: Floats, view: View, light: Floats) -> Floats:
     empty = np.flatnonzero(np.bincount(cells, minlength=rows * columns) == 0)
     y, x = np.array(np.divmod(empty, columns)) * _SPACING + _SPACING // 2
     warm, cool, variance, brightness = view.colors[y, x].T
-    mean_warm, mean_cool = cv2.mean(view.colors)[:2]
-    trust = 1 / (1 + ((warm - mean_warm) ** 2 + (cool - mean_cool) ** 2) / _COLORFUL**2)
+    trust = view.trust[y, x]
     new = np.array(
         [x, y, warm - light[0], cool - light[1], variance, brightness - light[2], trust], np.float32
     )

@@ -14,34 +14,37 @@ SIDE = 160
 SAMPLES_PER_CELL = 3
 # A picture that is sampled down to this size loses nothing that a view would use.
 SAMPLED_SIDE = SIDE * SAMPLES_PER_CELL
+UNUSABLE = 1e4
 # Optical flow needs this many pixels each way.
 _SHORTEST_SIDE = 48
 _NEARLY_CLIPPED = 0.9
 _FEWEST_USABLE = 0.02
 # The error of a log-chroma: on a bright flat surface, at the darkest usable level, and as a share of an edge.
 _BRIGHT_NOISE, _DARK_NOISE, _EDGE_NOISE = 0.01, 0.1, 0.25
-UNUSABLE = 1e4
 _FAINTEST_TEXTURE = 1.5
-_NEIGHBOURS = np.ones((3, 3), np.uint8)
+# Each of these, in log-chroma, halves a point's say. A colourful surface follows a change of light less
+# well. And where there is no texture a point slips, which along a gradient looks like a change of light.
+_COLORFUL, _GRADIENT = 0.5, 0.015
 
 
 @dataclass(frozen=True)
 class View:
     """`grey` is for optical flow, and `texture` is its detail at an even contrast.
 
-    `colors` has four channels: two of log-chroma, their variance, and log-brightness.
+    `colors` has four channels: two of log-chroma, their variance, and log-brightness. `trust` runs from 0
+    to 1, and says how well each place can show the light.
     """
 
     grey: Array
     texture: Floats
     colors: Floats
+    trust: Floats
 
 
 def view_size(picture: Picture) -> tuple[int, int]:
     scale = SIDE / max(picture.height, picture.width)
-    return max(_SHORTEST_SIDE, round(picture.height * scale)), max(
-        _SHORTEST_SIDE, round(picture.width * scale)
-    )
+    height, width = (max(_SHORTEST_SIDE, round(side * scale)) for side in (picture.height, picture.width))
+    return height, width
 
 
 def view_of(picture: Picture, size: tuple[int, int]) -> View | None:
@@ -50,21 +53,24 @@ def view_of(picture: Picture, size: tuple[int, int]) -> View | None:
     red, green, blue = cv2.split(cv2.blur(small.linear, (3, 3)))
     dimmest, brightest = cv2.min(cv2.min(red, green), blue), cv2.max(cv2.max(red, green), blue)
     darkest = np.float32(_darkest(picture, float(green.mean())))
-    spoiled = (
-        ~small.usable if picture.encoding.white is None else ~small.usable | (brightest > _NEARLY_CLIPPED)
-    )
-    spoiled = cv2.dilate(spoiled.view(np.uint8), _NEIGHBOURS).view(bool)
-    if np.mean(~spoiled & (brightest > darkest)) < _FEWEST_USABLE or is_flat(picture):
+    ceiling = np.inf if picture.encoding.white is None else _NEARLY_CLIPPED
+    spoiled, lit = _grown(~small.usable | (brightest > ceiling), 3), brightest > darkest
+    if np.count_nonzero(~spoiled & lit) < _FEWEST_USABLE * lit.size or is_flat(picture):
         return None
     log_red, log_green, log_blue = (np.log(np.maximum(plane, darkest / 8)) for plane in (red, green, blue))
     warm, cool = log_red - log_green, log_blue - log_green
-    edges = sum(cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, _NEIGHBOURS) ** 2 for plane in (warm, cool))
+    edges = _range(warm, 3) ** 2 + _range(cool, 3) ** 2
     shadow = darkest / np.maximum(dimmest, darkest / 8)
     variance = _BRIGHT_NOISE**2 + _DARK_NOISE**2 * shadow * np.sqrt(shadow) + _EDGE_NOISE**2 * edges
     variance[spoiled | (dimmest < darkest / 2)] = UNUSABLE
-    grey = _grey(small.linear, darkest)
     colors: Array = cv2.merge([warm, cool, variance, (log_red + log_green + log_blue) / 3])
-    return View(grey, _texture(grey, (brightest > darkest) & small.valid, small.valid), colors)
+    grey = _grey(small.linear, darkest)
+    texture, smoothness = _texture(grey)
+    # The outline of black bars or of a mask is the same on both sides of a cut.
+    hidden = ~(lit.any(axis=0) & lit.any(axis=1, keepdims=True) & small.valid)
+    if hidden.any():
+        texture[_grown(hidden, 11)] = 0
+    return View(grey, texture, colors, _trust(warm, cool, smoothness))
 
 
 def _darkest(picture: Picture, mean: float) -> float:
@@ -82,12 +88,23 @@ def _grey(light: Floats, darkest: np.float32) -> Array:
     return cv2.convertScaleAbs(cv2.sqrt(cv2.sqrt(relative)), alpha=150)
 
 
-def _texture(grey: Array, lit: Array, valid: Array) -> Floats:
+def _texture(grey: Array) -> tuple[Floats, Floats]:
+    """Also how smooth each place is, from 0 to 1."""
     values = grey.astype(np.float32)
     detail = cv2.blur(values, (3, 3)) - cv2.blur(values, (9, 9))
-    texture = detail / cv2.sqrt(cv2.blur(detail * detail, (9, 9)) + _FAINTEST_TEXTURE**2)
-    # The outline of black bars or of a mask is the same on both sides of a cut.
-    hidden = ~(lit.any(axis=0) & lit.any(axis=1, keepdims=True) & valid)
-    if hidden.any():
-        texture[cv2.dilate(hidden.view(np.uint8), np.ones((11, 11), np.uint8)).view(bool)] = 0
-    return np.asarray(texture)
+    energy = np.abs(cv2.blur(detail * detail, (9, 9))) + _FAINTEST_TEXTURE**2
+    return detail / np.sqrt(energy), _FAINTEST_TEXTURE**2 / energy
+
+
+def _trust(warm: Floats, cool: Floats, smoothness: Floats) -> Floats:
+    colorful = (warm - warm.mean()) ** 2 + (cool - cool.mean()) ** 2
+    gradient = _range(cv2.blur(warm, (5, 5)), 5) ** 2 + _range(cv2.blur(cool, (5, 5)), 5) ** 2
+    return np.asarray(1 / ((1 + colorful / _COLORFUL**2) * (1 + gradient * smoothness / _GRADIENT**2)))
+
+
+def _range(plane: Array, side: int) -> Array:
+    return cv2.morphologyEx(plane, cv2.MORPH_GRADIENT, np.ones((side, side), np.uint8))
+
+
+def _grown(mask: Array, side: int) -> Array:
+    return cv2.dilate(mask.view(np.uint8), np.ones((side, side), np.uint8)).view(bool)

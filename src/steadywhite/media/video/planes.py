@@ -67,7 +67,7 @@ def picture_of(frame: VideoFrame, max_side: int | None = None) -> Picture:
     scale = 1.0 if max_side is None else max_side / max(frame.height, frame.width)
     ys, xs = (spread_positions(side, max(1, round(side * scale))) for side in (frame.height, frame.width))
     chroma_ys = ys // 4 * 2 + ys % 2 if fields else ys >> down
-    out = np.empty((ys.size, 3 * xs.size), np.uint8 if coding.bits == 8 else np.uint16)
+    out = np.empty((ys.size, 3 * xs.size), np.uint16)
     top = np.float32(np.iinfo(out.dtype).max)
     planes = tuple(map(read_only, planes_of(frame)))
     to_rgb = (coding.to_rgb * top).astype(np.float32)

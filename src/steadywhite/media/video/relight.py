@@ -4,7 +4,7 @@ The kernel finds how far each pixel's RGB moves, and adds that move to the store
 correction makes a small change: nothing is resampled, and codes outside the RGB cube are not clipped.
 """
 
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 from av import VideoFrame
@@ -22,6 +22,7 @@ from steadywhite.runtime.kernels import kernel
 # RGB is counted in table steps, four to each 8-bit or 10-bit code.
 _STEPS_8_BIT, _STEPS_DEEP = 1023, 4095
 _ROOT_STEPS = 16383
+_DITHER_CELL = 4
 _NO_MIX = np.empty((0, 3), np.float32)
 
 
@@ -43,8 +44,23 @@ def relight(frame: VideoFrame, matrix: Floats, curve: Curve) -> None:
     conversion = to_rgb.astype(np.float32), np.linalg.inv(to_rgb[:, :3]).astype(np.float32)
     planes, ramp = planes_of(frame), stored_ramp(Encoding(curve, 0, steps))
     layout = (frame.width, *subsampling(frame), np.float32(2**coding.bits - 1))
-    work = partial(_relight_rows, planes, layout, *conversion, tables, mix, from_root, ramp)
+    work = partial(
+        _relight_rows, planes, layout, *conversion, tables, mix, from_root, ramp, _dither(frame.width)
+    )
     in_bands(work, len(planes[1]), 6 * frame.width)
+
+
+@lru_cache(maxsize=4)
+def _dither(width: int) -> Array:
+    """Offsets within half a code, for the two chroma planes, that repeat downwards.
+
+    Rounded alike, a whole flat wall would flip by a code at once, which is a degree of colour. The
+    pattern is still, and so coarse that it survives encoding and costs few bits.
+    """
+    bayer = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]])
+    rows, columns = np.arange(4 * _DITHER_CELL) // _DITHER_CELL, np.arange(width) // _DITHER_CELL % 4
+    offsets = ((bayer[rows][:, columns] - 7.5) / 16).astype(np.float32)
+    return np.stack([offsets, -offsets])
 
 
 @cache
@@ -65,6 +81,7 @@ def _relight_rows(
     mix: Array,
     from_root: Array,
     ramp: tuple[np.float32, np.float32],
+    dither: Array,
     start: int,
     stop: int,
 ) -> None:
@@ -93,7 +110,14 @@ def _relight_rows(
         for k in range(2):
             for x in range(width, padded):
                 sums[k, x] = sums[k, width - 1]
-            _move_chroma(sums[k], across, np.float32(1 / (count << across)), top, planes[k + 1][row])
+            _move_chroma(
+                sums[k],
+                across,
+                np.float32(1 / (count << across)),
+                dither[k, row % dither.shape[1]],
+                top,
+                planes[k + 1][row],
+            )
 
 
 @kernel
@@ -178,16 +202,20 @@ def _move_luma(moves: Array, from_rgb: Array, top: np.float32, luma: Array, cb: 
 
 
 @kernel
-def _move_chroma(sums: Array, across: int, share: np.float32, top: np.float32, chroma: Array) -> None:
+def _move_chroma(
+    sums: Array, across: int, share: np.float32, dither: Array, top: np.float32, chroma: Array
+) -> None:
     if across == 1:
         for x in range(sums.size // 2):
-            chroma[x] = _code(np.float32(chroma[x]) + share * (sums[2 * x] + sums[2 * x + 1]), top)
+            chroma[x] = _code(
+                np.float32(chroma[x]) + dither[x] + share * (sums[2 * x] + sums[2 * x + 1]), top
+            )
         return
     for x in range(sums.size >> across):
         total = np.float32(0)
         for k in range(1 << across):
             total += sums[(x << across) + k]
-        chroma[x] = _code(np.float32(chroma[x]) + share * total, top)
+        chroma[x] = _code(np.float32(chroma[x]) + dither[x] + share * total, top)
 
 
 @kernel
