@@ -13,10 +13,12 @@ import numpy as np
 from steadywhite.arrays import Array, Floats
 from steadywhite.errors import UsageError
 from steadywhite.estimators.base import Estimator
-from steadywhite.pixels.encoding import Decoder, decode_row
+from steadywhite.pixels.encoding import LINEAR_LIGHT, Decoder, decode_row
 from steadywhite.pixels.picture import Picture
 from steadywhite.runtime.bands import in_bands
 from steadywhite.runtime.kernels import kernel, read_only
+
+_FITS_IN_CACHE = 250_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +37,10 @@ class BrightDarkPCA(Estimator):
         if self.authors:
             usable = read_only(np.ones_like(usable) if picture.weights is None else picture.weights > 0)
         count, height, cost = np.count_nonzero(usable), picture.height, 6 * picture.width
-        pixels = (*picture.decodable, usable)
+        decodable = picture.decodable
+        if decodable[1].table.size and usable.size <= _FITS_IN_CACHE:  # one look-up a value in place of three
+            decodable = LINEAR_LIGHT.for_kernels(picture.linear.reshape(height, -1))
+        pixels = (*decodable, usable)
         sums = np.zeros((height, 3))
         in_bands(partial(_sum_rows, *pixels, picture.weight_rows, sums), height, cost)
         if not sums.any():
@@ -54,7 +59,7 @@ class BrightDarkPCA(Estimator):
 
         moments = np.zeros((height, 4, 4, 3))
         in_bands(
-            partial(_moment_rows, *picture.decodable, picture.weight_rows, brightness, low, high, moments),
+            partial(_moment_rows, *decodable, picture.weight_rows, brightness, low, high, moments),
             height,
             cost,
         )

@@ -84,7 +84,7 @@ def _contender(label: str, estimator: Estimator, cache: Path | None) -> Contende
 
 def _jobs(number: int, dataset: Dataset, protocol: Protocol) -> Iterator[Job]:
     """One for each video and sequence, and one for the single photos."""
-    timing_step, tasks = max(1, len(dataset.samples) // _TIMED_PHOTOS), []
+    timing_step, tasks = -(-len(dataset.samples) // _TIMED_PHOTOS), []
     for index, sample in enumerate(dataset.samples):
         if sample.is_video:
             steps = protocol.window_step or VIDEO_WINDOW_STEP, _VIDEO_TIMING_STEP

@@ -22,6 +22,7 @@ from steadywhite.pixels.picture import Picture
 from steadywhite.temporal.change import Change, ChangeMeter
 
 _WINDOWS = len(SCALES) * WINDOWS_PER_SCALE
+_LARGE_BLOCK = 31 << 20
 _SIZES = {"light": 4, "windows": 3 * _WINDOWS, "seconds": 1}
 
 
@@ -76,6 +77,9 @@ class Worker:
     max_side: int | None
 
     def __call__(self, job: Job) -> Yield:
+        # Once a block this large has been freed, glibc keeps the memory of each window for the next, in
+        # place of faulting it in anew. That saves a fifth of the time.
+        np.empty(_LARGE_BLOCK, np.uint8)
         result, lights, windows, changes = Yield(), [], [], []
         contents = [self._content(task.sample) for task in job.tasks]
         motion = Shelf(self.cache if job.follow else None, digest(*contents))
