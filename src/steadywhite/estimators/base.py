@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from steadywhite.arrays import Floats
 from steadywhite.color.illuminant import Illuminant
+from steadywhite.pixels.checks import check_max_side
 from steadywhite.pixels.picture import Picture
 
 # A user's own method: any callable that takes a Picture and returns linear RGB, of any length.
@@ -21,6 +22,9 @@ class Estimator(ABC):
     """A method whose fields are its parameters. `max_side` is the working size; None is every pixel."""
 
     max_side: int | None = None
+
+    def __post_init__(self) -> None:
+        check_max_side(self.max_side)
 
     def __call__(self, picture: Picture) -> Illuminant:
         """The light in the picture's primaries. Without evidence it is grey, with confidence 0."""

@@ -13,15 +13,23 @@ import numpy as np
 from steadywhite.arrays import Array, Floats
 from steadywhite.errors import UsageError
 from steadywhite.estimators.base import Estimator
-from steadywhite.estimators.minkowski import counted_row, row_norm, total_norm
+from steadywhite.estimators.minkowski import count_row, counted_scratch, row_norm, total_norm
 from steadywhite.pixels.encoding import Decoder, decode_row
-from steadywhite.pixels.filters import filter_cost, filter_scratch, gaussian_taps, response_row
+from steadywhite.pixels.filters import (
+    Shape,
+    filter_cost,
+    filter_scratch,
+    filter_source,
+    gaussian_taps,
+    response_row,
+)
 from steadywhite.pixels.picture import Picture
 from steadywhite.runtime.bands import in_bands
 from steadywhite.runtime.kernels import kernel
+from steadywhite.runtime.lanes import PIXELS
 
 PAPER_SIDE = 360
-MAX_SIGMA = 500.0
+MAX_SIGMA, MAX_P = 500.0, 1000.0
 # The second derivative of a flat picture is rounding error, below this share of its level.
 _ROUNDING = 1e-6
 
@@ -46,10 +54,11 @@ class EdgeBased(Estimator):
             object.__setattr__(self, "p", math.inf)
         if self.max_side == -1:
             object.__setattr__(self, "max_side", PAPER_SIDE if self.sigma else None)
+        super().__post_init__()
         if self.order not in (0, 1, 2):
             raise UsageError(f"order is 0, 1 or 2; got {self.order}")
-        if not self.p >= 0.1:
-            raise UsageError(f"p is 0.1 or more, or inf; got {self.p}")
+        if not (0.1 <= self.p <= MAX_P or self.p == math.inf):
+            raise UsageError(f"p runs from 0.1 to {MAX_P:g}, or is inf; got {self.p}")
         if not (1 / 6 if self.order else 0) <= self.sigma <= MAX_SIGMA:
             raise UsageError(
                 f"sigma runs from 0, or 0.17 for a derivative, to {MAX_SIGMA:g}; got {self.sigma}"
@@ -66,16 +75,25 @@ class EdgeBased(Estimator):
         if rows < 1 or picture.width <= 2 * margin:
             return None
         peaks, sums = np.zeros((2, rows, 3))
-        norm_of = (picture.states, picture.weight_rows, margin, p, peaks, sums)
         if not self.sigma:
-            stored, decoder = picture.decodable
-            in_bands(
-                partial(_pixel_rows, stored, decoder, *norm_of), rows, 3 * picture.width * (1 + (p != 1))
-            )
+            in_bands(partial(_pixel_band, picture, p, peaks, sums), rows, 3 * picture.width)
             return total_norm(peaks, sums, p)
         light, taps = picture.linear if self.authors else picture.filled, gaussian_taps(self.sigma)
-        work = partial(_filtered_rows, light, taps, self.order, *norm_of)
-        in_bands(work, rows, filter_cost(light, taps, self.order))
+        source, shape = filter_source(light)
+        work = partial(
+            _filtered_rows,
+            source,
+            shape,
+            taps,
+            self.order,
+            picture.states,
+            picture.weight_rows,
+            margin,
+            p,
+            peaks,
+            sums,
+        )
+        in_bands(work, rows, filter_cost(shape, taps, self.order))
         norm = total_norm(peaks, sums, p)
         if self.order == 2:
             weight = (
@@ -86,30 +104,45 @@ class EdgeBased(Estimator):
         return norm
 
 
+def _pixel_band(picture: Picture, p: float, peaks: Array, sums: Array, start: int, stop: int) -> None:
+    # A band is classified and summed while it is in the cache.
+    band = picture if stop - start == len(sums) else picture.cropped(start, stop + 2, 0, picture.width)
+    # Read as stored, a row's last vector reaches into the next row, with no weight.
+    as_stored = band.is_proportional and band.width >= PIXELS
+    rows, decoder = band.decodable
+    _pixel_rows(
+        rows, decoder, as_stored, band.states, band.weight_rows, p, peaks[start:stop], sums[start:stop]
+    )
+    if as_stored:
+        peaks[start:stop] *= decoder.scale
+
+
 @kernel
 def _pixel_rows(
     rows: Array,
     decoder: Decoder,
+    as_stored: bool,
     states: Array,
     weights: Array,
-    margin: int,
     p: float,
     peaks: Array,
     sums: Array,
-    start: int,
-    stop: int,
 ) -> None:
-    width = states.shape[1]
-    light, planes = np.empty(3 * width, np.float32), np.empty((4, width), np.float32)
-    for i in range(start, stop):
-        decode_row(rows[i + margin], decoder, light)
-        counted_row(states, weights, i + margin, margin, planes[3])
-        row_norm(light, planes[3], p, planes, peaks[i], sums[i])
+    counted = counted_scratch(states, weights)
+    light = np.zeros(3 * counted[0].size, np.float32)
+    for i in range(len(sums)):
+        count_row(states, weights, i + 1, 1, counted)
+        if as_stored:
+            row_norm(rows[i + 1], counted, p, peaks[i], sums[i])
+        else:
+            decode_row(rows[i + 1], decoder, light)
+            row_norm(light, counted, p, peaks[i], sums[i])
 
 
 @kernel
 def _filtered_rows(
     light: Array,
+    shape: Shape,
     taps: Array,
     order: int,
     states: Array,
@@ -121,9 +154,8 @@ def _filtered_rows(
     start: int,
     stop: int,
 ) -> None:
-    width, scratch = states.shape[1], filter_scratch(light, taps)
-    response, planes = np.empty(3 * width, np.float32), np.empty((4, width), np.float32)
+    scratch, counted = filter_scratch(light, shape, taps), counted_scratch(states, weights)
     for i in range(start, stop):
-        response_row(light, i + margin, taps, order, False, scratch, response)
-        counted_row(states, weights, i + margin, margin, planes[3])
-        row_norm(response, planes[3], p, planes, peaks[i], sums[i])
+        response_row(light, shape, start + margin, i + margin, taps, order, False, scratch)
+        count_row(states, weights, i + margin, margin, counted)
+        row_norm(scratch[2], counted, p, peaks[i], sums[i])

@@ -38,6 +38,7 @@ class GraynessIndex(Estimator):
     authors: bool = False
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not 0 < self.percent <= 100:
             raise UsageError(f"percent is above 0 and at most 100; got {self.percent}")
 

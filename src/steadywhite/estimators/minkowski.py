@@ -4,75 +4,105 @@ import numpy as np
 
 from steadywhite.arrays import Array, Floats
 from steadywhite.pixels.states import CLIPPED, MASKED
-from steadywhite.runtime.kernels import kernel
+from steadywhite.runtime.kernels import inlined, kernel
+from steadywhite.runtime.lanes import LANES, PIXELS, Lanes, load, load_per_pixel, store
 
-_EXPONENT_BITS = 5
+_EIGHT_ONES = 0x0101010101010101
+
+# For one row, padded to whole vectors: 1 where a pixel counts, the same as 64-bit words, the pixels'
+# weights (or nothing), and two vectors: one spare, one of ones.
+Counted = tuple[Array, Array, Array, Array]
 
 
 @kernel
-def counted_row(states: Array, weights: Array, y: int, margin: int, out: Array) -> None:
-    """Each pixel's weight: 0 if masked, within `margin` of a side, or next to a clipped pixel."""
-    above, here, below = states[y - 1], states[y], states[y + 1]
-    inner = out[1:]
-    for x in range(here.size - 2):
+def counted_scratch(states: Array, weights: Array) -> Counted:
+    counts = np.zeros(-(-states.shape[1] // PIXELS) * PIXELS, np.uint8)
+    row_weights = np.zeros(counts.size if weights.size else 0, np.float32)
+    return counts, counts.view(np.uint64), row_weights, np.ones(2 * LANES, np.float32)
+
+
+@inlined
+def count_row(states: Array, weights: Array, y: int, margin: int, counted: Counted) -> None:
+    """A pixel counts unless it is masked, within `margin` of a side, or next to a clipped pixel."""
+    above, here, below = states[y - 1, margin - 1 :], states[y, margin - 1 :], states[y + 1, margin - 1 :]
+    counts, row_weights = counted[0][margin:], counted[2]
+    for x in range(states.shape[1] - 2 * margin):
         around = above[x] | above[x + 1] | above[x + 2] | here[x] | here[x + 1] | here[x + 2]
         around |= below[x] | below[x + 1] | below[x + 2]
-        inner[x] = np.uint8((around & CLIPPED) | (here[x + 1] & MASKED)) == 0
-    out[:margin], out[out.size - margin :] = 0, 0
-    if weights.size:
-        row = weights[y]
-        for x in range(out.size):
-            out[x] *= row[x]
+        counts[x] = np.uint8((around & CLIPPED) | (here[x + 1] & MASKED)) == 0
+    for x in range(weights.shape[1]):
+        row_weights[x] = weights[y, x]
 
 
-@kernel
-def _peak(values: Array) -> np.float32:
-    # Floats that are not negative sort as their bits do, and an integer maximum vectorises.
-    bits, peak = values.view(np.int32), np.int32(0)
-    for i in range(bits.size):
-        peak = max(peak, bits[i])
-    return np.int32(peak).view(np.float32)
+@inlined
+def _weighted(values: Lanes, counted: Counted, x: int) -> Lanes:
+    counts, words, weights, _ = counted
+    if words[np.uint64(x) >> np.uint64(3)] != np.uint64(_EIGHT_ONES):
+        values *= load_per_pixel(counts, x)
+    return values * load_per_pixel(weights, x) if weights.size else values
 
 
-@kernel
-def _power_sum(values: Array, weights: Array, scale: np.float32, p: float) -> np.float32:
-    total, one = np.float32(0), np.float32(1)
-    if p != int(p) or p >= 2**_EXPONENT_BITS:
-        for x in range(values.size):
-            total += weights[x] * (values[x] * scale) ** np.float32(p)
-        return total
+@inlined
+def row_norm(response: Array, counted: Counted, p: float, peaks: Array, sums: Array) -> None:
+    """Each channel's peak and sum of w (F / peak)^p. For infinite p the peak is the largest w F.
+
+    `response` is read up to a whole number of vectors.
+    """
+    width, spare = counted[0].size, counted[3]
+    one = load(spare, LANES)
+    total = top = zero = one * 0
+    if p == 1:
+        for x in range(0, width, PIXELS):
+            total += _weighted(load(response, 3 * x), counted, x)
+        peaks[0] = peaks[1] = peaks[2] = 1
+    else:
+        for x in range(0, width, PIXELS):
+            if p == np.inf or not counted[2].size:
+                top = max(top, _weighted(load(response, 3 * x), counted, x))
+            else:
+                top = max(top, load(response, 3 * x) * min(_weighted(one, counted, x) * 1e30, 1))
+        store(spare, 0, top)
+        for channel in range(3):
+            peak = spare[channel]
+            for lane in range(channel, LANES, 3):
+                peak = max(peak, spare[lane])
+            peaks[channel], scale = peak, np.float32(1) / max(peak, np.float32(1e-30))
+            for lane in range(channel, LANES, 3):
+                spare[lane] = scale
+        if p < np.inf:
+            total = _power_sum(response, counted, load(spare, 0), p, zero)
+    store(spare, 0, total)
+    for channel in range(3):
+        added = np.float32(0)
+        for lane in range(channel, LANES, 3):
+            added += spare[lane]
+        sums[channel] = added
+
+
+@inlined
+def _power_sum(values: Array, counted: Counted, scale: Lanes, p: float, total: Lanes) -> Lanes:
     # Smaller values add nothing, and their powers would be slow denormal numbers.
-    whole, floor = int(p), np.float32(1e-24 ** (1 / p))
-    for x in range(values.size):
-        base, power = values[x] * scale, one
-        base = base if base > floor else floor
-        for bit in range(_EXPONENT_BITS - 1, -1, -1):
-            power *= power * (base if whole >> bit & 1 else one)
-        total += weights[x] * power
+    floor, whole, top_bit = np.float32(1e-24 ** (1 / p)), int(p), 1
+    while 2 * top_bit <= whole:
+        top_bit *= 2
+    for x in range(0, counted[0].size, PIXELS):
+        power = base = min(max(load(values, 3 * x) * scale, floor), 1)
+        if p != whole:
+            power = base**p
+        else:
+            bit = top_bit >> 1
+            while bit:
+                power *= power
+                if whole & bit:
+                    power *= base
+                bit >>= 1
+        total += _weighted(power, counted, x)
     return total
 
 
-@kernel
-def row_norm(response: Array, weights: Array, p: float, planes: Array, peaks: Array, sums: Array) -> None:
-    """Each channel's peak and sum of w (F / peak)^p. For infinite p the peak is the largest w F."""
-    zero = np.float32(0)
-    if p == 1:
-        r, g, b = zero, zero, zero
-        for x in range(weights.size):
-            r += weights[x] * response[3 * x]
-            g += weights[x] * response[3 * x + 1]
-            b += weights[x] * response[3 * x + 2]
-        peaks[:], sums[0], sums[1], sums[2] = 1, r, g, b
-        return
-    red, green, blue = planes[0], planes[1], planes[2]
-    for x in range(weights.size):
-        factor = weights[x] if p == np.inf else np.float32(weights[x] > 0)
-        red[x], green[x] = factor * response[3 * x], factor * response[3 * x + 1]
-        blue[x] = factor * response[3 * x + 2]
-    for channel in range(3):
-        peaks[channel] = peak = _peak(planes[channel])
-        if p < np.inf and peak > 1e-30:
-            sums[channel] = _power_sum(planes[channel], weights, np.float32(1) / peak, p)
+@inlined
+def _power(base: float, p: float) -> float:
+    return base ** int(p) if p == int(p) else float(base**p)
 
 
 @kernel
@@ -83,6 +113,6 @@ def total_norm(peaks: Array, sums: Array, p: float) -> Floats:
         peak, total = peaks[:, channel].max(), 0.0
         if p < np.inf and peak > 0:
             for y in range(len(peaks)):
-                total += sums[y, channel] * (1.0 if p == 1 else (peaks[y, channel] / peak) ** p)
+                total += sums[y, channel] * _power(peaks[y, channel] / peak, p)
         norm[channel] = peak * total ** (1 / p) if p < np.inf else peak
     return norm

@@ -29,6 +29,7 @@ class BrightDarkPCA(Estimator):
     authors: bool = False
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not 0 < self.percent <= 50:
             raise UsageError(f"percent is above 0 and at most 50; got {self.percent}")
 

@@ -49,6 +49,11 @@ def checked_levels(levels: tuple[float, float | None] | None, pixels: Array) -> 
     return black, white
 
 
+def check_max_side(max_side: int | None) -> None:
+    if max_side is not None and not (isinstance(max_side, int | np.integer) and max_side > 0):
+        raise UsageError(f"max_side is a whole number of pixels, or None for all; got {max_side!r}")
+
+
 def _per_pixel(name: str, values: ArrayLike, pixels: Array) -> Array:
     array = np.asarray(values)
     if array.shape != pixels.shape[:2] or array.dtype.kind not in "buif":

@@ -12,6 +12,7 @@ from steadywhite.pixels.highlights import keep_highlights, kept_highlight, store
 from steadywhite.pixels.picture import Picture
 from steadywhite.runtime.bands import in_bands
 from steadywhite.runtime.kernels import kernel, read_only
+from steadywhite.runtime.lanes import BYTES, LANES, PIXELS, below, load, next_channel, scale_bytes, store
 
 _Ramp = tuple[np.float32, np.float32, np.float32]
 
@@ -25,7 +26,12 @@ def apply_matrix(picture: Picture, matrix: Floats, *, in_place: bool = False) ->
         return apply_in_linear(
             picture, lambda light, _: light @ matrix.T.astype(light.dtype), in_place=in_place
         )
-    if picture.encoding.curve == LINEAR and pixels.dtype in KERNEL_TYPES and not in_place:
+    if (
+        picture.encoding.curve == LINEAR
+        and pixels.dtype in KERNEL_TYPES
+        and picture.width >= PIXELS
+        and not in_place
+    ):
         rows = np.empty_like(picture.rows)
         work = partial(_scale_rows, picture.rows, *_scaling(picture, gains), _ramp(picture), rows)
         in_bands(work, picture.height, 3 * picture.width)
@@ -61,7 +67,7 @@ def apply_in_linear(
                     light = encoding.decode(before)
                 after = np.clip(encoding.encode(change(light, rows)), *_limits(picture), order="C")
             if encoding.white is not None:
-                keep_highlights(read_only(before.reshape(-1)), after.reshape(-1), low, slope, np.float32(0))
+                keep_highlights(read_only(before.reshape(-1)), after.reshape(-1), low, slope)
             out[rows] = np.rint(after) if half else after
 
     in_bands(correct_band, picture.height, 60 * picture.width)
@@ -81,10 +87,14 @@ def _ramp(picture: Picture) -> _Ramp:
     return *stored_ramp(picture.encoding), half
 
 
-def _scaling(picture: Picture, gains: Floats) -> tuple[Array, np.float32, np.float32, np.float32]:
-    pattern = np.tile(gains.astype(np.float32), picture.width)
-    lowest, highest = _limits(picture)
-    return pattern, np.float32(picture.encoding.black), np.float32(lowest), np.float32(highest)
+def _scaling(picture: Picture, gains: Floats) -> tuple[Array, np.float32, np.float32]:
+    encoding = picture.encoding
+    pattern = np.array(gains.tolist() * PIXELS, np.float32)
+    return (
+        pattern,
+        np.float32(encoding.black),
+        np.float32(np.inf if encoding.white is None else encoding.white),
+    )
 
 
 def _tables(picture: Picture, gains: Floats) -> Array:
@@ -98,21 +108,36 @@ def _scale_rows(
     rows: Array,
     gains: Array,
     black: np.float32,
-    lowest: np.float32,
-    highest: np.float32,
+    white: np.float32,
     ramp: _Ramp,
     out: Array,
     start: int,
     stop: int,
 ) -> None:
-    low, slope, half = ramp
+    (low, slope, half), gain, length = ramp, load(gains, 0), rows.shape[1]
+    offset, fixed_gains = black + half - gain * black, np.empty(BYTES, np.uint16)
+    for i in range(BYTES):
+        fixed_gains[i] = gains[i % 3] * 4096 + 0.5
+    plain_bytes = rows.itemsize == 1 and black == 0 and white == 255 and gains.max() < 15
     for y in range(start, stop):
         source, target = rows[y], out[y]
-        for i in range(source.size):
-            value = (np.float32(source[i]) - black) * gains[i] + (black + half)
-            target[i] = lowest if value < lowest else highest if value > highest else value
-        if slope:
-            keep_highlights(source, target, low, slope, half)
+        for block in range(0, length, BYTES):
+            # Only highlights need floats.
+            whole = plain_bytes and block + BYTES <= length
+            if whole and not scale_bytes(source, fixed_gains, target, block, np.uint8(low)):
+                continue
+            for first in range(block, min(block + BYTES, length), LANES):
+                i = min(first, length - LANES)
+                before = load(source, i)
+                bright = below(low, before)
+                if whole and not bright:
+                    continue
+                after = min(before * gain + offset, white + half)
+                if bright:
+                    turned = next_channel(after)
+                    top = max(max(after, turned), next_channel(turned))
+                    after = kept_highlight(before + half, after, top, low + half, slope)
+                store(target, i, after)
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 from steadywhite.arrays import Array, Floats
 from steadywhite.color.curves import LINEAR, Curve
 from steadywhite.runtime.bands import in_bands
-from steadywhite.runtime.kernels import kernel, read_only
+from steadywhite.runtime.kernels import inlined, kernel, read_only
 
 TABLE_TYPES = (np.dtype(np.uint8), np.dtype(np.uint16))
 KERNEL_TYPES = (*TABLE_TYPES, np.dtype(np.float32))
@@ -75,7 +75,7 @@ def decoding_table(encoding: Encoding, dtype: np.dtype[np.unsignedinteger]) -> A
     return read_only(encoding.decode(np.arange(np.iinfo(dtype).max + 1.0)).astype(np.float32))
 
 
-@kernel
+@inlined
 def decode_row(row: Array, decoder: Decoder, out: Array) -> None:
     """Linear light for estimation: what is negative or not finite becomes 0."""
     table, black, scale = decoder
@@ -89,7 +89,8 @@ def decode_row(row: Array, decoder: Decoder, out: Array) -> None:
     else:
         for i in range(row.size):
             light = (np.float32(row[i]) - black) * scale
-            out[i] = light if (light > zero) & (light < np.float32(np.inf)) else zero
+            finite = row.itemsize < 4 or light < np.float32(np.inf)
+            out[i] = light if (light > zero) & finite else zero
 
 
 @kernel

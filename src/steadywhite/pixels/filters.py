@@ -7,18 +7,17 @@ import numpy as np
 
 from steadywhite.arrays import Array, Floats
 from steadywhite.runtime.bands import in_bands
-from steadywhite.runtime.kernels import kernel, read_only
+from steadywhite.runtime.kernels import inlined, kernel, read_only
+from steadywhite.runtime.lanes import LANES, Lanes, load, square_root, store
 
-# Taps are applied three pairs at a time, which saves two thirds of the stores.
-_UNROLL = 3
+Shape = tuple[int, int, int]
+# Rows filtered together along y, so that the many rows under a wide kernel are fetched once for all.
+_ROWS = 8
 
 
 def half_taps(*kernels: Floats) -> Array:
     """The right halves, centre first, of the smoothing, first and second derivative kernels."""
-    radius = len(kernels[0]) // 2
-    taps = np.zeros((len(kernels), 1 + _UNROLL * max(1, -(-radius // _UNROLL))), np.float32)
-    taps[:, : radius + 1] = np.array(kernels)[:, radius:]
-    return read_only(taps)
+    return read_only(np.array(kernels, np.float32)[:, len(kernels[0]) // 2 :].copy())
 
 
 @lru_cache(maxsize=64)
@@ -36,86 +35,139 @@ def gaussian_taps(sigma: float) -> Array:
     )
 
 
-@kernel
-def _correlate(source: Array, offsets: Array, taps: Array, order: int, out: Array) -> None:
-    """`out[i]` is the sum over t of tap t times `source[offsets[t] + i]`."""
-    radius, centre = taps.shape[1] - 1, taps[order, 0]
-    sign = np.float32(-1 if order == 1 else 1)
-    middle = source[offsets[radius] :]
-    for t in range(1, radius + 1, _UNROLL):
-        k0, k1, k2 = taps[order, t], taps[order, t + 1], taps[order, t + 2]
-        a0, b0 = source[offsets[radius + t] :], source[offsets[radius - t] :]
-        a1, b1 = source[offsets[radius + t + 1] :], source[offsets[radius - t - 1] :]
-        a2, b2 = source[offsets[radius + t + 2] :], source[offsets[radius - t - 2] :]
-        for i in range(out.size):
-            so_far = centre * middle[i] if t == 1 else out[i]
-            out[i] = so_far + (
-                k0 * (a0[i] + sign * b0[i]) + k1 * (a1[i] + sign * b1[i]) + k2 * (a2[i] + sign * b2[i])
-            )
+def filter_source(image: Floats) -> tuple[Array, Shape]:
+    """An H x W x C image, float32 or float64, as `response_row` reads it."""
+    flat, (height, width, channels) = np.ascontiguousarray(image).reshape(-1), image.shape
+    # A row shorter than a vector is read past its end.
+    return read_only(flat if width * channels >= LANES else np.pad(flat, (0, LANES))), (
+        height,
+        width,
+        channels,
+    )
+
+
+def filter_cost(shape: Shape, taps: Array, order: int) -> int:
+    """The `row_cost` of a response."""
+    return int(shape[1] * shape[2] * taps.shape[1] * (order + 1) // 2)
 
 
 @kernel
-def filter_scratch(image: Array, taps: Array) -> Array:
-    """Working space for `response_row`."""
-    return np.zeros((4, (image.shape[1] + 2 * taps.shape[1]) * image.shape[2]), image.dtype)
+def filter_scratch(source: Array, shape: Shape, taps: Array) -> tuple[Array, Array, Array]:
+    """Working space for `response_row`, and the row that it fills, padded to whole vectors."""
+    (_, width, channels), reach = shape, 2 * taps.shape[1]
+    lines = np.zeros((_ROWS, 3, (width + reach) * channels + LANES), source.dtype)
+    return lines, np.empty(reach + _ROWS, np.int64), np.zeros(width * channels + LANES, source.dtype)
 
 
 @kernel
 def response_row(
-    image: Array, y: int, taps: Array, order: int, wrap: bool, scratch: Array, out: Array
+    source: Array,
+    shape: Shape,
+    top: int,
+    y: int,
+    taps: Array,
+    order: int,
+    wrap: bool,
+    scratch: tuple[Array, Array, Array],
 ) -> None:
     """Row `y` of the smoothed image (order 0), its gradient magnitude (1) or its curvature (2).
 
-    `image` is contiguous H x W x C, float32 or float64. Borders repeat the edge pixel, or else wrap around.
+    Call it for one row after another, from `top` on. Borders repeat the edge pixel, or else wrap around.
     """
-    height, width, channels = image.shape
-    radius, length = taps.shape[1] - 1, width * channels
-    down, across = np.empty(2 * radius + 1, np.int64), np.empty(2 * radius + 1, np.int64)
-    for t in range(2 * radius + 1):
-        source = y + t - radius
-        down[t] = length * (source % height if wrap else min(max(source, 0), height - 1))
-        across[t] = t * channels
-    padded = scratch[3]
-    inner = padded[radius * channels : radius * channels + length]
-    for vertical in range(order + 1):
-        _correlate(image.reshape(-1), down, taps, vertical, inner)
-        for t in range(1, radius + 1):
-            left, right = (-t % width, (t - 1) % width) if wrap else (0, width - 1)
-            for c in range(channels):
-                padded[(radius - t) * channels + c] = inner[left * channels + c]
-                padded[(radius + width - 1 + t) * channels + c] = inner[right * channels + c]
-        _correlate(padded, across, taps, order - vertical, scratch[vertical][:length] if order else out)
-    first, second, third = scratch[0], scratch[1], scratch[2]
-    if order == 1:
-        for i in range(length):
-            out[i] = np.sqrt(first[i] * first[i] + second[i] * second[i])
-    elif order == 2:
-        for i in range(length):
+    (height, width, channels), (batch, offsets, out), radius = shape, scratch, taps.shape[1] - 1
+    length, pad, lines = width * channels, radius * channels, batch[(y - top) % _ROWS]
+    if (y - top) % _ROWS == 0:
+        for t in range(offsets.size):
+            row = y - radius + t
+            offsets[t] = length * (row % height if wrap else min(max(row, 0), height - 1))
+        # A constant order gives each case a loop of its own, free of branches.
+        if order == 0:
+            _down(source, offsets, taps, 0, batch, pad, length)
+        elif order == 1:
+            _down(source, offsets, taps, 1, batch, pad, length)
+        else:
+            _down(source, offsets, taps, 2, batch, pad, length)
+    for line in range(order + 1):
+        _extend(lines[line], width, channels, radius, wrap)
+    smooth, slope, bend = lines[0], lines[1], lines[2]
+    for i in range(0, length, LANES):
+        at = pad + i
+        if order == 0:
+            store(out, i, _across(smooth, at, channels, taps, 0))
+        elif order == 1:
+            dx, dy = _across(smooth, at, channels, taps, 1), _across(slope, at, channels, taps, 0)
+            store(out, i, square_root(dx * dx + dy * dy))
+        else:
+            dxx, dyy = _across(smooth, at, channels, taps, 2), _across(bend, at, channels, taps, 0)
+            dxy = _across(slope, at, channels, taps, 1)
             # The authors weigh the mixed term by 4, where a Frobenius norm has 2.
-            out[i] = np.sqrt(
-                first[i] * first[i] + np.float32(4) * second[i] * second[i] + third[i] * third[i]
-            )
+            store(out, i, square_root(dxx * dxx + 4 * dxy * dxy + dyy * dyy))
+
+
+@inlined
+def _down(
+    source: Array, offsets: Array, taps: Array, order: int, batch: Array, pad: int, length: int
+) -> None:
+    """Apply the kernels up to `order` along y, for a batch of rows."""
+    radius = taps.shape[1] - 1
+    for first in range(0, length, LANES):
+        i = max(0, min(first, length - LANES))
+        for row in range(_ROWS):
+            centre = load(source, offsets[np.uint64(row + radius)] + i)
+            smooth, slope, bend = centre * taps[0, 0], centre * 0, centre * 0
+            for t in range(1, radius + 1):
+                below = load(source, offsets[np.uint64(row + radius + t)] + i)
+                above = load(source, offsets[np.uint64(row + radius - t)] + i)
+                smooth += (below + above) * taps[0, np.uint64(t)]
+                if order > 0:
+                    slope += (below - above) * taps[1, np.uint64(t)]
+                if order > 1:
+                    bend += (below + above) * taps[2, np.uint64(t)]
+            store(batch[row, 0], pad + i, smooth)
+            if order > 0:
+                store(batch[row, 1], pad + i, slope)
+            if order > 1:
+                store(batch[row, 2], pad + i, bend + centre * taps[2, 0])
+
+
+@inlined
+def _extend(line: Array, width: int, channels: int, radius: int, wrap: bool) -> None:
+    """Fill the `radius` pixels at each end of a line."""
+    for t in range(1, radius + 1):
+        left, right = (-t % width, (t - 1) % width) if wrap else (0, width - 1)
+        for c in range(radius * channels, (radius + 1) * channels):
+            line[np.uint64(c - t * channels)] = line[np.uint64(c + left * channels)]
+            line[np.uint64(c + (width - 1 + t) * channels)] = line[np.uint64(c + right * channels)]
+
+
+@inlined
+def _across(line: Array, at: int, step: int, taps: Array, order: int) -> Lanes:
+    total = load(line, at) * taps[order, 0]
+    for t in range(1, taps.shape[1]):
+        right, left = load(line, at + t * step), load(line, at - t * step)
+        total += (right - left if order == 1 else right + left) * taps[order, np.uint64(t)]
+    return total
 
 
 @kernel
 def _response_rows(
-    image: Array, taps: Array, order: int, wrap: bool, out: Array, start: int, stop: int
+    source: Array, shape: Shape, taps: Array, order: int, wrap: bool, out: Array, start: int, stop: int
 ) -> None:
-    scratch = filter_scratch(image, taps)
+    scratch = filter_scratch(source, shape, taps)
     for y in range(start, stop):
-        response_row(image, y, taps, order, wrap, scratch, out[y])
-
-
-def filter_cost(image: Array, taps: Array, order: int) -> int:
-    """The `row_cost` of a response."""
-    return int(image[0].size * taps.shape[1] * (order + 1) // 2)
+        response_row(source, shape, start, y, taps, order, wrap, scratch)
+        row, target = scratch[2], out[y]
+        for i in range(target.size):
+            target[i] = row[i]
 
 
 def response(image: Floats, taps: Array, order: int, *, wrap: bool = False) -> Floats:
     """The whole response of an H x W x C image."""
-    source = read_only(np.ascontiguousarray(image))
-    out = np.empty((len(source), source[0].size), source.dtype)
+    source, shape = filter_source(image)
+    out = np.empty((len(image), image[0].size), source.dtype)
     in_bands(
-        partial(_response_rows, source, taps, order, wrap, out), len(out), filter_cost(source, taps, order)
+        partial(_response_rows, source, shape, taps, order, wrap, out),
+        len(out),
+        filter_cost(shape, taps, order),
     )
-    return out.reshape(image.shape)
+    return out.reshape(shape)

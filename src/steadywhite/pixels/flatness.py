@@ -10,7 +10,7 @@ from steadywhite.runtime.kernels import kernel
 # Noise and compression make a flat colour vary by about this much: of its level, or in 8-bit codes.
 _RELATIVE_NOISE = 0.02
 _CODE_NOISE = 2.0
-_ROWS_TO_SAMPLE = 16
+_SAMPLES = 16
 
 
 def is_flat(picture: Picture) -> bool:
@@ -24,7 +24,7 @@ def is_flat(picture: Picture) -> bool:
     # Nearly every real picture shows its variety in a few pixels.
     return picture.shared(
         "is flat",
-        lambda: not (varies(picture.sampled(_ROWS_TO_SAMPLE, 4 * _ROWS_TO_SAMPLE)) or varies(picture)),
+        lambda: not (varies(picture.sampled(_SAMPLES, _SAMPLES)) or varies(picture)),
     )
 
 

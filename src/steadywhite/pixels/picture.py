@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from steadywhite.arrays import Array, Floats, Mask
+from steadywhite.color.curves import LINEAR
 from steadywhite.color.spaces import ColorSpace
-from steadywhite.errors import UsageError
 from steadywhite.pixels import checks
 from steadywhite.pixels.encoding import KERNEL_TYPES, TABLE_TYPES, Decoder, Encoding, decode_rows
 from steadywhite.pixels.filling import fill_masked
@@ -121,6 +121,16 @@ class Picture:
     @property
     def states(self) -> Array:
         """H x W uint8: USABLE, MASKED or CLIPPED."""
+        return self._classified[0]
+
+    @property
+    def is_proportional(self) -> bool:
+        """Whether `rows` is `linear` but for a factor, and so needs no decoding."""
+        return self.encoding.curve == LINEAR and self.encoding.black == 0 and not self._classified[1]
+
+    @property
+    def _classified(self) -> tuple[Array, bool]:
+        """The states, and whether any value is negative or not finite."""
         return self.shared("states", self._classify)
 
     @property
@@ -154,8 +164,7 @@ class Picture:
         """Averaged down so that no side exceeds `max_side`; never enlarged."""
         if max_side is None:
             return self
-        if not isinstance(max_side, int | np.integer) or max_side < 1:
-            raise UsageError(f"max_side is a whole number of pixels, or None for all; got {max_side!r}")
+        checks.check_max_side(max_side)
         scale = max_side / max(self.height, self.width)
         if scale >= 1:
             return self
@@ -202,13 +211,15 @@ class Picture:
         return read_only(np.ascontiguousarray(pixels).reshape(self.height, -1))
 
     def _decode(self) -> Floats:
+        if self.rows.dtype == np.float32 and self.encoding.span == 1 and self.is_proportional:
+            return self.rows.reshape(self.pixels.shape)
         light = np.empty((self.height, 3 * self.width), np.float32)
         in_bands(partial(decode_rows, *self.decodable, light), self.height, 3 * self.width)
         return read_only(light.reshape(self.pixels.shape))
 
-    def _classify(self) -> Array:
+    def _classify(self) -> tuple[Array, bool]:
         if self._given_states is not None:
-            return read_only(np.ascontiguousarray(self._given_states))
+            return read_only(np.ascontiguousarray(self._given_states)), False
         rows, (black, white) = self.rows, self.levels
         blank = [black] if self.space.domain == "camera" else []
         clip = [] if white is None else [white]
@@ -216,12 +227,14 @@ class Picture:
             top = 256**rows.itemsize - 1
             blank = [min(math.floor(level), top) for level in blank if level >= 0]
             clip = [max(math.ceil(level), 0) for level in clip if level <= top]
-        states = np.empty((self.height, self.width), np.uint8)
-        work = partial(classify, rows, np.array(blank, rows.dtype), np.array(clip, rows.dtype), states)
-        in_bands(work, self.height, self.width * rows.itemsize)
+        states, negative = np.zeros((self.height, self.width), np.uint8), np.zeros(1, bool)
+        work = partial(
+            classify, rows, np.array(blank, rows.dtype), np.array(clip, rows.dtype), states, negative
+        )
+        in_bands(work, self.height, self.width)
         if self.mask is not None:
             np.copyto(states, MASKED, where=~self.mask)
-        return read_only(states)
+        return read_only(states), bool(negative[0])
 
 
 def _gathered(pixels: Array, ys: Array, xs: Array) -> Array:

@@ -1,5 +1,7 @@
 """Kernels that make a picture smaller: by picking pixels, or by averaging in linear light."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from steadywhite.arrays import Array
@@ -10,6 +12,7 @@ from steadywhite.runtime.kernels import kernel
 _GOLDEN_RATIO = 0.6180339887498949
 
 
+@lru_cache(maxsize=64)
 def spread_positions(length: int, count: int) -> Array:
     """At most `count` positions, one in each equal part, staggered so that stripes cannot alias."""
     if length <= count:

@@ -3,26 +3,54 @@
 import numpy as np
 
 from steadywhite.arrays import Array
-from steadywhite.runtime.kernels import kernel
+from steadywhite.runtime.kernels import inlined, kernel
+from steadywhite.runtime.lanes import EVERY_LANE, PIXELS, below, load
 
 USABLE, MASKED, CLIPPED = 0, 1, 2
 
 
 @kernel
-def classify(rows: Array, blank: Array, white: Array, states: Array, start: int, stop: int) -> None:
+def classify(
+    rows: Array, blank: Array, white: Array, states: Array, negative: Array, start: int, stop: int
+) -> None:
     """Masked: not finite, or no channel above `blank`. Clipped: some channel at `white` or above.
 
     Each level is an array of the rows' type, empty where it does not apply, so that 8-bit rows are
-    compared in 8 bits.
+    compared in 8 bits. `states` starts as zeros. `negative[0]` is set if a float is below 0 or not finite.
     """
-    has_blank, has_white = blank.size > 0, white.size > 0
-    low = blank[0] if has_blank else rows[0, 0]
-    high = white[0] if has_white else rows[0, 0]
+    low = max(np.float32(blank[0]) if blank.size else np.float32(-1), np.float32(-1e-37))
+    high = np.float32(white[0]) if white.size else np.float32(np.inf)
     for y in range(start, stop):
         row, out = rows[y], states[y]
-        for x in range(out.size):
-            r, g, b = row[3 * x], row[3 * x + 1], row[3 * x + 2]
-            broken = (r - r != 0) | (g - g != 0) | (b - b != 0)
-            masked = broken | (has_blank & (r <= low) & (g <= low) & (b <= low))
-            clipped = has_white & ((r >= high) | (g >= high) | (b >= high))
-            out[x] = np.uint8(MASKED if masked else CLIPPED if clipped else USABLE)
+        done = _clipped_floats(row, low, high, out) if rows.itemsize == 4 else 0
+        if _classify_row(row[3 * done :], blank, white, out[done:]):
+            negative[0] = True
+
+
+@inlined
+def _clipped_floats(row: Array, low: np.float32, high: np.float32, out: Array) -> int:
+    """The quick way along a row, up to a value that may be masked. Returns the pixels done."""
+    done = out.size - out.size % PIXELS
+    for x in range(0, done, PIXELS):
+        values = load(row, 3 * x)
+        unclipped = below(values, high)
+        if below(low, values) & unclipped != EVERY_LANE:
+            if below(low, values) & below(values, np.inf) != EVERY_LANE:
+                return x
+            for pixel in range(PIXELS):
+                out[np.uint64(x + pixel)] = USABLE if (unclipped >> 3 * pixel) & 7 == 7 else CLIPPED
+    return done
+
+
+@inlined
+def _classify_row(row: Array, blank: Array, white: Array, out: Array) -> bool:
+    has_blank, has_white, negative = blank.size > 0, white.size > 0, False
+    low, high = blank[0] if has_blank else row.dtype.type(0), white[0] if has_white else row.dtype.type(0)
+    for x in range(out.size):
+        r, g, b = row[3 * x], row[3 * x + 1], row[3 * x + 2]
+        broken = (r - r != 0) | (g - g != 0) | (b - b != 0)
+        masked = broken | (has_blank & (r <= low) & (g <= low) & (b <= low))
+        clipped = has_white & ((r >= high) | (g >= high) | (b >= high))
+        out[x] = np.uint8(MASKED if masked else CLIPPED if clipped else USABLE)
+        negative |= broken | (r < 0) | (g < 0) | (b < 0)
+    return negative

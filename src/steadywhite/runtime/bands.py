@@ -2,13 +2,17 @@
 
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from contextvars import ContextVar
+from functools import cache, partial
+from queue import SimpleQueue
+from threading import Lock, Thread
 
 THREADS_VARIABLE = "STEADYWHITE_THREADS"
 # Below this many simple operations, waking a thread costs more than it saves.
 _SMALLEST_BAND = 400_000
-_BANDS_PER_THREAD = 4
+_BANDS_PER_THREAD = 8
+# Work inside a band is not split again.
+_working = ContextVar("working", default=False)
 
 
 def core_count() -> int:
@@ -22,33 +26,59 @@ def thread_count() -> int:
 
 
 @cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(thread_count(), thread_name_prefix="steadywhite")
+def _queue() -> SimpleQueue[Callable[[], None]]:
+    """Starts the threads. A bare queue hands work over sooner than an executor does."""
+    queue: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    def serve() -> None:
+        while True:
+            queue.get()()
+
+    for _ in range(thread_count() - 1):
+        Thread(target=serve, name="steadywhite", daemon=True).start()
+    return queue
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)
+    os.register_at_fork(after_in_child=_queue.cache_clear)
 
 
 def in_bands(work: Callable[[int, int], object], rows: int, row_cost: int) -> None:
     """Call `work(start, stop)` on bands that cover `rows`. `row_cost` is roughly the operations in a row."""
     threads = min(thread_count(), rows, rows * row_cost // _SMALLEST_BAND)
-    if threads < 2:
+    if threads < 2 or _working.get():
         work(0, rows)
         return
-    count = threads * max(1, min(_BANDS_PER_THREAD, rows * row_cost // (4 * threads * _SMALLEST_BAND)))
+    count = threads * max(1, min(_BANDS_PER_THREAD, rows * row_cost // (8 * threads * _SMALLEST_BAND)))
     height = -(-rows // count)
     starts = iter(range(0, rows, height))
+    turns, faults = [Lock() for _ in range(threads - 1)], list[BaseException]()
 
     def drain() -> None:
-        for start in starts:
-            work(start, min(start + height, rows))
+        token = _working.set(True)
+        try:
+            for start in starts:
+                work(start, min(start + height, rows))
+        finally:
+            _working.reset(token)
 
-    helpers = [_pool().submit(drain) for _ in range(threads - 1)]
+    def help_out(turn: Lock) -> None:
+        if turn.acquire(blocking=False):
+            try:
+                drain()
+            except BaseException as fault:
+                faults.append(fault)
+            finally:
+                turn.release()
+
+    for turn in turns:
+        _queue().put(partial(help_out, turn))
     try:
-        # The caller works too, so a busy pool can delay nothing and nested calls cannot deadlock.
+        # The caller works too, so busy threads can delay nothing.
         drain()
     finally:
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+        # This waits for a helper that has begun, and shuts out one that has not.
+        for turn in turns:
+            turn.acquire()
+    if faults:
+        raise faults[0]
