@@ -116,3 +116,18 @@ def total_norm(peaks: Array, sums: Array, p: float) -> Floats:
                 total += sums[y, channel] * _power(peaks[y, channel] / peak, p)
         norm[channel] = peak * total ** (1 / p) if p < np.inf else peak
     return norm
+
+
+@kernel
+def weighted_norm(values: Array, weights: Array, p: float) -> Floats:
+    """The norm of contiguous RGB values with a weight for each pixel, taken as one long row."""
+    flat_values, flat_weights = values.reshape(-1), weights.reshape(1, -1)
+    counted = counted_scratch(flat_weights, flat_weights)
+    counts, row_weights, response = counted[0], counted[2], np.zeros(3 * counted[0].size, np.float32)
+    for x in range(weights.size):
+        counts[x], row_weights[x] = 1, flat_weights[0, x]
+    for i in range(values.size):
+        response[i] = flat_values[i]
+    peaks, sums = np.zeros((1, 3)), np.zeros((1, 3))
+    row_norm(response, counted, p, peaks[0], sums[0])
+    return total_norm(peaks, sums, p)

@@ -13,11 +13,12 @@ import numpy as np
 
 from steadywhite.arrays import Array, Floats
 from steadywhite.estimators.edge_based import EdgeBased
-from steadywhite.estimators.minkowski import counted_row, row_norm, total_norm
+from steadywhite.estimators.minkowski import count_row, counted_scratch, total_norm, weighted_norm
 from steadywhite.evaluation.boxes import Box, window_boxes
-from steadywhite.pixels.filters import filter_scratch, gaussian_taps, response, response_row
+from steadywhite.pixels.filters import gaussian_taps, response, response_rows
 from steadywhite.pixels.picture import Picture
 from steadywhite.runtime.kernels import kernel, read_only
+from steadywhite.runtime.lanes import LANES
 
 # Below this share of the picture's level a response may be rounding error, which the method itself judges.
 _FAINT = 1e-5
@@ -97,18 +98,12 @@ def _plan(height: int, width: int, radius: int, margin: int, hole: tuple[Box, bo
 
 @kernel
 def _counted(states: Array, weights: Array) -> Array:
-    counted = np.zeros(states.shape, np.float32)
+    counted, scratch = np.zeros(states.shape, np.float32), counted_scratch(states, weights)
     for y in range(1, len(states) - 1):
-        counted_row(states, weights, y, 1, counted[y])
+        count_row(states, weights, y, 1, scratch)
+        for x in range(states.shape[1]):
+            counted[y, x] = scratch[0][x] * (weights[y, x] if weights.size else np.float32(1))
     return counted
-
-
-@kernel
-def _norm(values: Array, weights: Array, p: float) -> Floats:
-    """Of H x W x 3 values, as one long row, which vectorises as short rows would not."""
-    peaks, sums, planes = np.zeros((1, 3)), np.zeros((1, 3)), np.empty((3, weights.size), np.float32)
-    row_norm(values.reshape(-1), weights.reshape(-1), p, planes, peaks[0], sums[0])
-    return total_norm(peaks, sums, p)
 
 
 @kernel
@@ -139,7 +134,9 @@ def _tile_norms(whole: Array, counted: Array, ys: Array, xs: Array, p: float) ->
     for i in range(len(ys) - 1):
         for j in range(len(xs) - 1):
             values = _cut(rows, 3, ys[i], ys[i + 1], xs[j], xs[j + 1], False)
-            norms[i, j] = _norm(values, _cut(counted, 1, ys[i], ys[i + 1], xs[j], xs[j + 1], False), p)
+            norms[i, j] = weighted_norm(
+                values, _cut(counted, 1, ys[i], ys[i + 1], xs[j], xs[j + 1], False), p
+            )
     return norms
 
 
@@ -181,9 +178,14 @@ def _strip_norms(
         y_end, x_end = min(light.shape[0], bottom + radius), min(light.shape[1], right + radius)
         rows = _cut(light.reshape(len(light), -1), 3, y, y_end, x, x_end, turned)
         first_row, first_column = (left - x, top - y) if turned else (top - y, left - x)
-        source, out = rows.reshape(len(rows), -1, 3), np.empty((len(weights), rows.shape[1]), np.float32)
-        scratch = filter_scratch(source, taps)
-        for i in range(len(weights)):
-            response_row(source, first_row + i, taps, order, False, scratch, out[i])
-        values = _cut(out, 3, 0, len(out), first_column, first_column + weights.shape[1], False)
-        norms[number] = _norm(values, weights, p)
+        source = rows.reshape(-1)
+        if rows.shape[1] < LANES:
+            source = np.concatenate((source, np.zeros(LANES, np.float32)))
+        shape, out, last_row = (
+            (len(rows), rows.shape[1] // 3, 3),
+            np.empty_like(rows),
+            first_row + len(weights),
+        )
+        response_rows(source, shape, taps, order, False, out, first_row, last_row)
+        values = _cut(out, 3, first_row, last_row, first_column, first_column + weights.shape[1], False)
+        norms[number] = weighted_norm(values, weights, p)

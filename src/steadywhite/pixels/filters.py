@@ -150,7 +150,7 @@ def _across(line: Array, at: int, step: int, taps: Array, order: int) -> Lanes:
 
 
 @kernel
-def _response_rows(
+def response_rows(
     source: Array, shape: Shape, taps: Array, order: int, wrap: bool, out: Array, start: int, stop: int
 ) -> None:
     scratch = filter_scratch(source, shape, taps)
@@ -166,7 +166,7 @@ def response(image: Floats, taps: Array, order: int, *, wrap: bool = False) -> F
     source, shape = filter_source(image)
     out = np.empty((len(image), image[0].size), source.dtype)
     in_bands(
-        partial(_response_rows, source, shape, taps, order, wrap, out),
+        partial(response_rows, source, shape, taps, order, wrap, out),
         len(out),
         filter_cost(shape, taps, order),
     )
