@@ -9,6 +9,7 @@ from scipy.io import savemat
 import steadywhite as sw
 from steadywhite.color.angles import recovery_error
 from steadywhite.evaluation.datasets import open_dataset, open_datasets
+from steadywhite.runtime.tables import read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::steadywhite.Notice")
 RED = np.array([0.9, 0.05, 0.05])
@@ -128,6 +129,14 @@ def test_a_missing_image_is_named(layout, tmp_path):
     assert [gone.name in str(problem) for problem in dataset.problems] == [True]
 
 
+def test_a_method_can_neither_see_the_target_nor_change_the_picture(tmp_path):
+    write_nus(tmp_path)
+    methods = {"vandal": lambda p: p.pixels.fill(1), "maskless": lambda p: p.linear.mean(axis=(0, 1))}
+    evaluation = sw.evaluate(tmp_path, methods, windows=False)
+    assert "read-only" in str(evaluation.problems[0])
+    assert evaluation.summary[1]["recovery"] < 0.02
+
+
 def test_gehler_shi_has_named_ground_truths_and_never_shifts_its_labels(tmp_path):
     write_gehler_shi(tmp_path)
     assert gray_world_error(tmp_path, ground_truth="old") > 5
@@ -159,6 +168,15 @@ def test_the_real_files_of_gehler_shi(data, tmp_path):
     assert recovery_error(rec.samples[0].truth, sfu.samples[0].truth) < 0.5
     assert rec.samples[0].fold in "123"
     assert 0.002 < 1 - rec.samples[0].load().valid.mean() < 0.3
+
+
+def test_the_real_labels_of_gray_ball(data, tmp_path):
+    rows = list(read_table(data / "tracks/grayball_ground_truth.csv", ["file"]))
+    shutil.copyfile(data / "originals/grayball/real_illum_11346.mat", tmp_path / "real_illum_11346.mat")
+    (tmp_path / "file.lst").write_text("\n".join(row.text("file") for row in rows))
+    save(tmp_path / rows[5000].text("file"), np.zeros((2, 2, 3)), np.uint8)
+    (sample,) = open_dataset(tmp_path).samples
+    assert sample.truth == pytest.approx(rows[5000].numbers("r", "g", "b"))
 
 
 def test_the_real_files_of_simple_cube(data):

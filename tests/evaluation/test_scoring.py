@@ -16,7 +16,13 @@ TRACK = [("a", 1, 0), ("a", 2, 2), ("a", 3, 0), ("a", 4, 2), ("b", 1, 4), ("b", 
 def scored(tmp_path, columns="sequence,frame,method,r,g,b,true_r,true_g,true_b", track=TRACK, **options):
     lines = [columns]
     for sequence, frame, angle in track:
-        cells = {"sequence": sequence, "file": sequence, "frame": frame, "method": "mine"}
+        cells = {
+            "sequence": sequence,
+            "file": sequence,
+            "dataset": sequence,
+            "frame": frame,
+            "method": "mine",
+        }
         cells |= dict(zip("rgb", arc_to_rgb([angle, 0]), strict=True))
         lines.append(",".join(str(cells.get(column, 1)) for column in columns.split(",")))
     (tmp_path / "estimates.csv").write_text("\n".join(lines))
@@ -45,6 +51,11 @@ def test_means_are_within_and_then_across_sequences_in_any_row_order(tmp_path):
 )
 def test_sequence_frame_and_truth_are_each_optional(tmp_path, columns, expected):
     assert figures(scored(tmp_path, columns)) == expected
+
+
+def test_each_data_set_of_a_table_is_scored_apart(tmp_path):
+    summary = scored(tmp_path, "dataset,frame,r,g,b").summary
+    assert {row["dataset"]: row["mic"] for row in summary} == pytest.approx({"a": 2, "b": 6})
 
 
 def test_a_repeated_frame_is_named(tmp_path):

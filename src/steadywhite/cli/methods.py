@@ -5,6 +5,7 @@ from steadywhite.cli.terminal import print_table
 
 def methods() -> None:
     """List the methods and their parameters, which follow a colon: general-gray-world:p=13,sigma=2."""
+    from steadywhite.estimators.plugins import plugins
     from steadywhite.estimators.registry import METHODS, make_estimator, parameters
 
     def defaults(name: str) -> str:
@@ -14,5 +15,6 @@ def methods() -> None:
 
     print_table(
         ("method", "idea", "parameters"),
-        [(name, entry.summary, defaults(name)) for name, entry in METHODS.items()],
+        [(name, entry.summary, defaults(name)) for name, entry in METHODS.items()]
+        + [(name, f"A plugin, from {plugin.source}", "") for name, plugin in plugins().items()],
     )

@@ -26,9 +26,10 @@ def load_plugins(files: list[Path] | None) -> list[str]:
 
 
 def with_plugins(command: Callable[..., None]) -> Callable[..., None]:
-    """Add the option to a command that has a `method`, unless it has the option already."""
+    """Add the option to a command that has --method, unless it has the option already."""
     signature = inspect.signature(command)
-    if "method" not in signature.parameters or "plugin" in signature.parameters:
+    method = signature.parameters.get("method")
+    if method is None or method.default is method.empty or "plugin" in signature.parameters:
         return command
 
     @wraps(command)

@@ -51,4 +51,5 @@ def score(
         weights=benchmarking.parsed_weights(weights),
         overwrite=overwrite,
     )
-    benchmarking.print_results(evaluation, output_format, _COLUMNS)
+    columns = _COLUMNS if len(evaluation.datasets) == 1 else ("dataset", *_COLUMNS)
+    benchmarking.print_results(evaluation, output_format, columns)

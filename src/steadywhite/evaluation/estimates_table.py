@@ -16,7 +16,7 @@ from steadywhite.evaluation.datasets.table import light_in
 from steadywhite.evaluation.measurements import Estimates, Frames, Measurements, Problem
 from steadywhite.runtime.tables import MAX_ROWS, Row, read_table
 
-MAX_METHODS = 200
+MAX_METHODS = MAX_DATASETS = 200
 _SAME_TRUTH = 0.05
 
 
@@ -31,19 +31,31 @@ class _Entry:
     truth: RGB | None
 
 
-def read_estimates(path: Path) -> Measurements:
-    """The columns are r, g and b, and any of method, sequence, frame, file and true_r, true_g, true_b."""
-    listing, entries = Listing(path.parent), []
+def read_estimates(path: Path) -> list[Measurements]:
+    """The columns are r, g, b, and any of dataset, method, sequence, frame, file, true_r, true_g, true_b."""
+    listing, datasets = Listing(path.parent), dict[str, list[_Entry]]()
     for row in read_table(path, ("r", "g", "b"), listing.problems.append):
         with listing.entry():
-            entries.append(_entry(row))
-    if not entries:
+            entry = _entry(row)
+            datasets.setdefault(row.label("dataset") or path.stem, []).append(entry)
+    if not datasets:
         raise listing.problems[0] if listing.problems else FileError(path, "holds no estimates")
+    if len(datasets) > MAX_DATASETS:
+        raise FileError(path, f"is past the limit of {MAX_DATASETS} data sets")
+    return [
+        _measurements(path, name, entries, [] if number else listing.problems)
+        for number, (name, entries) in enumerate(datasets.items())
+    ]
+
+
+def _measurements(path: Path, name: str, entries: list[_Entry], problems: list[FileError]) -> Measurements:
     grouping = "as the table names them" if any(e.sequence for e in entries) else _group(path, entries)
-    images = list(_images(path, entries, listing.problems))
     methods = dict.fromkeys(entry.method for entry in entries)
-    if len(methods) > MAX_METHODS or len(methods) * len(images) > 4 * MAX_ROWS:
-        raise FileError(path, f"is past the limit of {MAX_METHODS} methods, or of {4 * MAX_ROWS:,} cells")
+    if len(methods) > MAX_METHODS:
+        raise FileError(path, f"is past the limit of {MAX_METHODS} methods")
+    images = list(_images(path, entries, problems))
+    if len(methods) * len(images) > 4 * MAX_ROWS:
+        raise FileError(path, f"is past the limit of {4 * MAX_ROWS:,} for methods times images")
     lights = {method: np.full((len(images), 3), np.nan) for method in methods}
     for place, image in enumerate(images):
         for entry in image:
@@ -52,11 +64,11 @@ def read_estimates(path: Path) -> Measurements:
         if missing := np.count_nonzero(np.isnan(found[:, 0])):
             notify(f"{method} has no estimate for {missing} of the {len(images)} images")
     return Measurements(
-        path.stem,
+        name,
         _frames(images),
         {method: Estimates(unit(found)) for method, found in lights.items()},
         {"Estimates": f"made elsewhere, and read from {path.name}", "Sequences": grouping},
-        [Problem(str(error)) for error in listing.problems],
+        [Problem(str(error)) for error in problems],
     )
 
 

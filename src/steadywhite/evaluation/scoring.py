@@ -29,11 +29,12 @@ def score(
         check_folder(Path(output), overwrite)
     measured, cut_list = read_estimates(Path(estimates)), None if cuts is None else CutList(Path(cuts))
     if cut_list is not None:
-        measured = cut_list.applied(measured)
-        uses = Counter(measured.frames.files)
-        cut_list.check((f for f in uses if uses[f] == 1), [*uses, *filter(None, measured.frames.sequences)])
+        uses = Counter(file for found in measured for file in found.frames.files)
+        runs = {name for found in measured for name in found.frames.sequences if name}
+        cut_list.check((file for file in uses if uses[file] == 1), {*uses, *runs})
+        measured = [cut_list.applied(found) for found in measured]
     facts = {"Cuts": "none" if cuts is None else f"from {Path(cuts).name}"}
-    evaluation = Evaluation([Scores(measured, rule)], facts, {}, shares).checked()
+    evaluation = Evaluation([Scores(found, rule) for found in measured], facts, {}, shares).checked()
     if output is not None:
         evaluation.save(output, overwrite=overwrite)
     return evaluation

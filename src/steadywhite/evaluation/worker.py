@@ -19,6 +19,7 @@ from steadywhite.evaluation.fingerprint import digest, file_digest, library_dige
 from steadywhite.evaluation.measurements import Problem
 from steadywhite.evaluation.windows import WINDOW_MEASURES, shortcut, window_measures, windowed
 from steadywhite.pixels.picture import Picture
+from steadywhite.runtime.kernels import read_only
 from steadywhite.temporal.change import Change, ChangeMeter
 
 _WINDOWS = len(SCALES) * WINDOWS_PER_SCALE
@@ -145,6 +146,7 @@ class _File:
             return
         for frame, original in enumerate(self.task.sample.pictures()):
             picture = original.within(self.worker.max_side)
+            picture.pixels = read_only(picture.pixels)  # one method must not change what the next one sees
             self.description = original.space.name, original.width, original.height
             self._add_frame(frame, picture)
             if meter is not None:

@@ -70,13 +70,16 @@ class Reading:
     def finish(self, picture: Picture, has_profile: bool) -> Picture:
         untagged = self.space is None and not has_profile and picture.pixels.dtype == np.uint16
         space = CAMERA if untagged and self.assume_camera else picture.space
-        (black, white), valid = picture.levels, picture.mask
+        (black, white), valid, pixels = picture.levels, picture.mask, picture.pixels
         if self.white_below_peak is not None:
-            white = max(black + 1, float(picture.pixels.max()) - self.white_below_peak)
+            white = max(black + 1, float(pixels.max()) - self.white_below_peak)
         if self.target is not None:
             valid = np.ones((picture.height, picture.width), bool) if valid is None else valid.copy()
             self.target.hide(valid)
-        return Picture(picture.pixels, space, levels=(black, white), mask=valid, as_shot=picture.as_shot)
+            # A method that ignores the mask must not be able to read the answer off the target.
+            pixels = pixels.copy()
+            pixels[~valid] = 0
+        return Picture(pixels, space, levels=(black, white), mask=valid, as_shot=picture.as_shot)
 
 
 @dataclass(frozen=True, slots=True)

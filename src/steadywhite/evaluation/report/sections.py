@@ -119,6 +119,7 @@ def _examples(scores: Scores, with_pictures: bool) -> Iterator[Block]:
 def _spatial(scores: Scores) -> Iterator[Block]:
     if scores.column("spatial_std"):
         yield tables.spatial(scores)
+        yield from (tables.spatial_errors(scores, error) for error in ERRORS if scores.has_truth)
         caption = "By the size of the windows (Figures 6 and 7 of the paper)."
         yield Chart(f"{scores.name} spatial", caption, partial(charts.draw_scales, scores))
     if not scores.has_truth:

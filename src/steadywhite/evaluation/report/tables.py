@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 
 from steadywhite.evaluation.boxes import SCALES
 from steadywhite.evaluation.report.blocks import Cell, Noted, Table
@@ -64,6 +65,13 @@ def spatial(scores: Scores) -> Table:
     columns |= {f"{title} 90%": scores.column(f"spatial_{name}") for name, title in _ERROR_TITLES.items()}
     caption = "The spread and error of five windows, by their side (Tables 3 and 4 of the paper)."
     return _by_method(scores, caption, columns)
+
+
+def spatial_errors(scores: Scores, error: str) -> Table:
+    figures = {method: scores.spatial(method) for method in scores.column("spatial_std")}
+    columns = {f"{scale}%": {m: found[scale][error] for m, found in figures.items()} for scale in SCALES}
+    caption = f"{_ERROR_TITLES[error]} error of the windows, by their side."
+    return replace(_by_method(scores, caption, columns), folded=True)
 
 
 def cameras(scores: Scores) -> Table:
