@@ -1,7 +1,11 @@
 """Camera RAW through LibRaw: estimated on the sensor's own values, then developed with that balance."""
 
 import io
+import os
+import re
+import threading
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
@@ -26,11 +30,34 @@ _LINEAR_LIMIT = 0.98 * 65535
 # A sensor with four colours is presented as this ordinary RGB camera, the Canon EOS 6D.
 _XYZ_TO_ORDINARY_CAMERA = np.array([[0.703, -0.080, -0.101], [-0.442, 1.256, 0.206], [-0.085, 0.199, 0.576]])
 _AS_SHOT_WHITE_XY = 50729
+_COMPLAINT = re.compile(
+    rb"(?:unknown file: )?(Unexpected end of file|data corrupted.*|Premature end.*|Corrupt JPEG.*)\s*"
+)
+_STANDARD_ERROR = threading.Lock()
 
 
 def _as_rgb(pixels: Array) -> Array:
     """A monochrome sensor gives one channel."""
     return np.broadcast_to(pixels, (*pixels.shape[:2], 3))
+
+
+def _unpack(raw: Any) -> None:
+    """LibRaw tells of damage only on standard error, and may go on as if there were none."""
+    with _STANDARD_ERROR, TemporaryFile() as heard:
+        original = os.dup(2)
+        os.dup2(heard.fileno(), 2)
+        try:
+            raw.unpack()
+        finally:
+            os.dup2(original, 2)
+            os.close(original)
+            heard.seek(0)
+            said = heard.read()
+            complaint = _COMPLAINT.search(said)
+            # Whatever else was written meanwhile is another thread's.
+            os.write(2, _COMPLAINT.sub(b"", said))
+            if complaint:
+                raise ValueError(complaint[1].decode(errors="replace"))
 
 
 class RawPhoto:
@@ -45,12 +72,14 @@ class RawPhoto:
         self._tags = exif.read_tags(io.BytesIO(content))
         sizes = raw.sizes
         check_size(path, sizes.raw_width, sizes.raw_height)
-        raw.unpack()
+        _unpack(raw)
         self.size = (sizes.width, sizes.height) if sizes.flip & 4 else (sizes.height, sizes.width)
         # Read now: processing changes what LibRaw reports.
         self._colors, self.is_gray = raw.num_colors, raw.num_colors == 1
         stated = [level for level in raw.camera_white_level_per_channel or () if level > raw.white_level / 2]
-        self._white = min([raw.white_level, *stated])
+        # LibRaw takes a white level from which black has been removed.
+        lower = [level for level in stated if level < raw.white_level]
+        self._white = min(lower) - max(raw.black_level_per_channel) if lower else None
         self._from_xyz = self._xyz_to_sensor()
         self._as_shot = self._as_shot_light()
         sensor = self._process(

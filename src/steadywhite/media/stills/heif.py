@@ -1,5 +1,6 @@
 """HEIC and HIF, for reading only: the encoders are under the GPL."""
 
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,20 @@ def suffix_to_write(path: Path) -> str:
     return ".png" if image.has_alpha or image.info["bit_depth"] > 8 else ".jpg"
 
 
+def _check_complete(path: Path) -> None:
+    """The decoder would fill missing tiles with black."""
+    position, size = 0, path.stat().st_size
+    with path.open("rb") as file:
+        while position + 16 <= size:
+            file.seek(position)
+            length, name, long_length = struct.unpack(">I4sQ", file.read(16))
+            position += max(8, long_length) if length == 1 else length or size - position
+            if name == b"mdat" and position > size:
+                raise ValueError("the file ends early")
+
+
 def read(path: Path) -> Raster:
+    _check_complete(path)
     image = pi_heif.open_heif(path, convert_hdr_to_8bit=False)
     check_size(path, *image.size)
     info = image.info

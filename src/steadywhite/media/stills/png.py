@@ -13,6 +13,7 @@ from steadywhite.color.code_points import code_points_of, space_of_code_points
 from steadywhite.color.spaces import SRGB, ColorSpace
 from steadywhite.errors import FileError
 from steadywhite.media import exif, icc
+from steadywhite.media.formats import check_size
 from steadywhite.media.raster import Raster
 from steadywhite.media.stills import oiio
 from steadywhite.media.stills.deflate import deflated_stream
@@ -61,7 +62,10 @@ def _ancillary_chunks(path: Path) -> list[tuple[bytes, bytes]]:
             if len(head := file.read(8)) < 8:
                 raise ValueError("the file ends early")
             length, name = struct.unpack(">I4s", head)
-            if name[:1].islower() and length < _LARGEST_METADATA:
+            if name == b"IHDR":
+                check_size(path, *struct.unpack(">II", file.read(8)))
+                length -= 8
+            elif name[:1].islower() and length < _LARGEST_METADATA:
                 chunks.append((name, file.read(length)))
                 length = 0
             file.seek(length + 4, os.SEEK_CUR)
