@@ -21,7 +21,7 @@ def main(command=None, *options):
     if not PYTHON.exists():
         venv.create(ROOT / ".venv", with_pip=True, symlinks=os.name != "nt")
     print("Installing into .venv", file=sys.stderr, flush=True)
-    install = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--no-compile"]
+    install = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     return subprocess.call([*install, "--editable", f".{extras}"], cwd=ROOT) or subprocess.call(
         [PYTHON, "-m", *module, *options], cwd=ROOT if command == "test" else None
     )

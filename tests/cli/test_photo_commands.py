@@ -70,7 +70,7 @@ def test_a_rerun_does_only_what_is_missing_and_passes_over_its_own_output(tmp_pa
     run("correct", "in", "-o", "in/out", *GRAY_WORLD)
     (tmp_path / "in/out/b.png").unlink()
     again = run("correct", "in", "-o", "in/out", *GRAY_WORLD)
-    assert again.stdout.split() == [os.sep.join(["in", "out", "b.png"])]
+    assert again.stdout.split() == [f"in{os.sep}out{os.sep}b.png"]
     assert "1 of the outputs already existed" in again.stderr
 
 

@@ -66,7 +66,8 @@ class RawPhoto:
     has_profile, is_gray = True, False
 
     def __init__(self, path: Path) -> None:
-        content = path.read_bytes()
+        # rawpy lets go of these bytes once it has unpacked them, but reads the preview from them later.
+        self._content = content = path.read_bytes()
         self._raw = raw = rawpy.RawPy()
         raw.open_buffer(io.BytesIO(content))
         self._tags = exif.read_tags(io.BytesIO(content))
