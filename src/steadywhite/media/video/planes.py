@@ -18,7 +18,7 @@ from steadywhite.runtime.kernels import kernel, read_only
 # Without these flags a conversion darkens the picture by about two codes.
 EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
 _PLANAR = [
-    *("yuv411p", "yuv440p", "yuvj420p", "yuvj422p", "yuvj444p", "yuva420p", "yuva444p", "gbrap"),
+    *("yuv440p", "yuvj420p", "yuvj422p", "yuvj444p", "yuva420p", "yuva444p", "gbrap"),
     *("yuva444p10le", "yuva444p12le", "gbrap16le"),
     *(
         f"{base}{depth}"

@@ -1,7 +1,8 @@
 """Correct a frame from YUV to YUV in one pass, with no RGB picture between.
 
-The kernel finds how far each pixel's RGB moves, and adds that move to the stored codes. So a small
-correction makes a small change: nothing is resampled, and codes outside the RGB cube are not clipped.
+For the pixels that share a chroma sample, the kernel finds how far their mean moves in RGB, and adds that
+move to the stored codes. So a small correction makes a small change: nothing is resampled, and codes
+outside the RGB cube are not clipped.
 """
 
 from functools import cache, lru_cache, partial
@@ -17,7 +18,7 @@ from steadywhite.pixels.correction import changes_nothing
 from steadywhite.pixels.encoding import Encoding
 from steadywhite.pixels.highlights import kept_highlight, stored_ramp
 from steadywhite.runtime.bands import in_bands
-from steadywhite.runtime.kernels import kernel
+from steadywhite.runtime.kernels import inlined, kernel
 
 # RGB is counted in table steps, four to each 8-bit or 10-bit code.
 _STEPS_8_BIT, _STEPS_DEEP = 1023, 4095
@@ -47,7 +48,7 @@ def relight(frame: VideoFrame, matrix: Floats, curve: Curve) -> None:
     work = partial(
         _relight_rows, planes, layout, *conversion, tables, mix, from_root, ramp, _dither(frame.width)
     )
-    in_bands(work, len(planes[1]), 6 * frame.width)
+    in_bands(work, len(planes[1]), 3 * frame.width)
 
 
 @lru_cache(maxsize=4)
@@ -87,137 +88,115 @@ def _relight_rows(
 ) -> None:
     """`start` and `stop` count rows of chroma."""
     luma, (width, across, down, fields, top) = planes[0], layout
-    padded = (((width - 1) >> across) + 1) << across
-    tints, moves = np.empty((3, padded), np.float32), np.empty((3, width), np.float32)
-    steps, sums = np.empty((3, width), np.uint16), np.empty((2, padded), np.float32)
+    count, last = ((width - 1) >> across) + 1, np.int32(tables.shape[1] - 1)
+    mean, lift, shift = np.empty(count, np.float32), np.empty(count, np.float32), np.empty(count, np.float32)
+    steps, moves = np.empty((3, count), np.uint16), np.empty((3, count), np.float32)
     for row in range(start, stop):
-        _spread_chroma(planes[1][row], planes[2][row], across, to_rgb, tints)
-        sums[:] = 0
-        count, peak = 0, 0
-        for k in range(1 << down):
-            y = row // 2 * 4 + row % 2 + 2 * k if fields else (row << down) + k
-            if y >= len(luma):
-                break
-            peak = _find_steps(luma[y], tints, to_rgb, np.float32(tables.shape[1] - 1), steps)
+        upper = row // 2 * 4 + row % 2 if fields else row << down
+        lower = min(upper + (2 if fields else down), len(luma) - 1)
+        _pool_luma(luma[upper], luma[lower], width, across, to_rgb[0, 0], mean, lift)
+        peak = np.int32(0)
+        for c in range(3):
+            peak = max(peak, _find_steps(mean, lift, planes[1][row], planes[2][row], to_rgb[c], last, steps[c]))
+        for c in range(3):
             if mix.size:
-                _mix(steps, tables[0], mix, from_root, moves)
+                _mix(steps, c, tables[0], mix[c], from_root, moves[c])
             else:
-                _look_up(steps, tables, moves)
-            if peak > ramp[0]:
-                _keep_highlights(steps, ramp[0], ramp[1], moves)
-            _move_luma(moves, from_rgb, top, luma[y], sums[0], sums[1])
-            count += 1
+                _look_up(steps[c], tables[c], moves[c])
+        if peak > ramp[0]:
+            _keep_highlights(steps, lift, np.float32(last), ramp[0], ramp[1], moves)
         for k in range(2):
-            for x in range(width, padded):
-                sums[k, x] = sums[k, width - 1]
-            _move_chroma(
-                sums[k],
-                across,
-                np.float32(1 / (count << across)),
-                dither[k, row % dither.shape[1]],
-                top,
-                planes[k + 1][row],
-            )
+            _project(moves, from_rgb[k + 1], shift)
+            _move_chroma(shift, dither[k, row % dither.shape[1]], top, planes[k + 1][row])
+        _project(moves, from_rgb[0], shift)
+        _move_luma(shift, width, across, top, luma[upper])
+        if lower != upper:
+            _move_luma(shift, width, across, top, luma[lower])
 
 
-@kernel
-def _spread_chroma(cb: Array, cr: Array, across: int, to_rgb: Array, tints: Array) -> None:
-    for c in range(3):
-        blue, red, offset, tint = to_rgb[c, 1], to_rgb[c, 2], to_rgb[c, 3] + np.float32(0.5), tints[c]
-        if across == 1:
-            for x in range(tint.size // 2):
-                tint[2 * x] = tint[2 * x + 1] = blue * np.float32(cb[x]) + red * np.float32(cr[x]) + offset
-        else:
-            for x in range(tint.size):
-                tint[x] = blue * np.float32(cb[x >> across]) + red * np.float32(cr[x >> across]) + offset
+@inlined
+def _pool_luma(upper: Array, lower: Array, width: int, across: int, gain: np.float32, mean: Array, lift: Array) -> None:
+    """`lift` is how many steps the brightest of the pixels lies above their mean."""
+    pairs = width // 2 if across else 0
+    for x in range(pairs):
+        a, b, c, d = np.int32(upper[2 * x]), np.int32(upper[2 * x + 1]), np.int32(lower[2 * x]), np.int32(lower[2 * x + 1])
+        level = np.float32(np.int32(a + b + c + d)) * np.float32(0.25)
+        mean[x], lift[x] = level, gain * (np.float32(max(a, b, c, d)) - level)
+    upper, lower, mean, lift = upper[2 * pairs :], lower[2 * pairs :], mean[pairs:], lift[pairs:]
+    for x in range(mean.size):
+        first, second = np.float32(upper[x]), np.float32(lower[x])
+        level = (first + second) * np.float32(0.5)
+        mean[x], lift[x] = level, gain * (max(first, second) - level)
 
 
-@kernel
-def _find_steps(luma: Array, tints: Array, to_rgb: Array, last: np.float32, steps: Array) -> int:
-    """Returns the highest step in the row."""
-    peak = np.int32(0)
-    for c in range(3):
-        gain, tint, out = to_rgb[c, 0], tints[c], steps[c]
-        for x in range(out.size):
-            step = np.int32(
-                min(max(np.int32(gain * np.float32(luma[x]) + tint[x]), np.int32(0)), np.int32(last))
-            )
-            out[x] = step
-            peak = max(peak, step)
-    return int(peak)
+@inlined
+def _find_steps(mean: Array, lift: Array, cb: Array, cr: Array, to_rgb: Array, last: np.int32, out: Array) -> np.int32:
+    """One channel of RGB. Returns the highest step of any pixel."""
+    gain, blue, red, offset, peak = to_rgb[0], to_rgb[1], to_rgb[2], to_rgb[3] + np.float32(0.5), np.int32(0)
+    for x in range(out.size):
+        value = gain * mean[x] + blue * np.float32(cb[x]) + red * np.float32(cr[x]) + offset
+        out[x] = min(max(np.int32(value), np.int32(0)), last)
+        peak = max(peak, np.int32(value + lift[x]))
+    return peak
 
 
-@kernel
-def _look_up(steps: Array, tables: Array, moves: Array) -> None:
-    for c in range(3):
-        step, table, move = steps[c], tables[c], moves[c]
-        for x in range(step.size):
-            move[x] = table[step[x]]
+@inlined
+def _look_up(steps: Array, table: Array, move: Array) -> None:
+    for x in range(steps.size):
+        move[x] = table[steps[x]]
 
 
-@kernel
-def _mix(steps: Array, light: Array, mix: Array, from_root: Array, moves: Array) -> None:
-    for c in range(3):
-        m0, m1, m2, move = mix[c, 0], mix[c, 1], mix[c, 2], moves[c]
-        for x in range(move.size):
-            move[x] = m0 * light[steps[0, x]] + m1 * light[steps[1, x]] + m2 * light[steps[2, x]]
-        for x in range(move.size):
-            root = np.sqrt(np.sqrt(min(max(move[x], np.float32(0)), np.float32(1))))
-            move[x] = root * np.float32(_ROOT_STEPS) + np.float32(0.5)
-        for x in range(move.size):
-            move[x] = from_root[np.uint32(move[x])] - np.float32(steps[c, x])
+@inlined
+def _mix(steps: Array, channel: int, light: Array, mix: Array, from_root: Array, move: Array) -> None:
+    for x in range(move.size):
+        move[x] = mix[0] * light[steps[0, x]] + mix[1] * light[steps[1, x]] + mix[2] * light[steps[2, x]]
+    for x in range(move.size):
+        root = np.sqrt(np.sqrt(min(max(move[x], np.float32(0)), np.float32(1))))
+        move[x] = root * np.float32(_ROOT_STEPS) + np.float32(0.5)
+    for x in range(move.size):
+        move[x] = from_root[np.uint32(move[x])] - np.float32(steps[channel, x])
 
 
-@kernel
-def _keep_highlights(steps: Array, low: np.float32, slope: np.float32, moves: Array) -> None:
-    red, green, blue, move_red, move_green, move_blue = (
-        steps[0],
-        steps[1],
-        steps[2],
-        moves[0],
-        moves[1],
-        moves[2],
-    )
+@inlined
+def _keep_highlights(steps: Array, lift: Array, last: np.float32, low: np.float32, slope: np.float32, moves: Array) -> None:
+    """Judged on the brightest pixel, so that thin white lettering stays white too."""
+    red, green, blue = steps[0], steps[1], steps[2]
+    move_red, move_green, move_blue = moves[0], moves[1], moves[2]
     for x in range(red.size):
-        r, g, b = np.float32(red[x]), np.float32(green[x]), np.float32(blue[x])
-        new_r, new_g, new_b = r + move_red[x], g + move_green[x], b + move_blue[x]
+        r = min(np.float32(red[x]) + lift[x], last)
+        g = min(np.float32(green[x]) + lift[x], last)
+        b = min(np.float32(blue[x]) + lift[x], last)
+        new_r, new_g, new_b = min(r + move_red[x], last), min(g + move_green[x], last), min(b + move_blue[x], last)
         brightest = max(new_r, new_g, new_b)
         move_red[x] = kept_highlight(r, new_r, brightest, low, slope) - r
         move_green[x] = kept_highlight(g, new_g, brightest, low, slope) - g
         move_blue[x] = kept_highlight(b, new_b, brightest, low, slope) - b
 
 
-@kernel
-def _move_luma(moves: Array, from_rgb: Array, top: np.float32, luma: Array, cb: Array, cr: Array) -> None:
-    """Also adds each pixel's move of chroma to `cb` and `cr`."""
-    red, green, blue = moves[0], moves[1], moves[2]
-    y0, y1, y2 = from_rgb[0, 0], from_rgb[0, 1], from_rgb[0, 2]
-    b0, b1, b2 = from_rgb[1, 0], from_rgb[1, 1], from_rgb[1, 2]
-    r0, r1, r2 = from_rgb[2, 0], from_rgb[2, 1], from_rgb[2, 2]
-    for x in range(red.size):
-        r, g, b = red[x], green[x], blue[x]
-        luma[x] = _code(np.float32(luma[x]) + y0 * r + y1 * g + y2 * b, top)
-        cb[x] += b0 * r + b1 * g + b2 * b
-        cr[x] += r0 * r + r1 * g + r2 * b
+@inlined
+def _project(moves: Array, from_rgb: Array, shift: Array) -> None:
+    red, green, blue, r, g, b = moves[0], moves[1], moves[2], from_rgb[0], from_rgb[1], from_rgb[2]
+    for x in range(shift.size):
+        shift[x] = r * red[x] + g * green[x] + b * blue[x] + np.float32(0.5)
 
 
-@kernel
-def _move_chroma(
-    sums: Array, across: int, share: np.float32, dither: Array, top: np.float32, chroma: Array
-) -> None:
-    if across == 1:
-        for x in range(sums.size // 2):
-            chroma[x] = _code(
-                np.float32(chroma[x]) + dither[x] + share * (sums[2 * x] + sums[2 * x + 1]), top
-            )
-        return
-    for x in range(sums.size >> across):
-        total = np.float32(0)
-        for k in range(1 << across):
-            total += sums[(x << across) + k]
-        chroma[x] = _code(np.float32(chroma[x]) + dither[x] + share * total, top)
+@inlined
+def _move_chroma(shift: Array, dither: Array, top: np.float32, chroma: Array) -> None:
+    for x in range(shift.size):
+        chroma[x] = _code(np.float32(chroma[x]) + shift[x] + dither[x], top)
 
 
-@kernel
+@inlined
+def _move_luma(shift: Array, width: int, across: int, top: np.float32, luma: Array) -> None:
+    pairs = width // 2 if across else 0
+    for x in range(pairs):
+        left, right = np.float32(luma[2 * x]) + shift[x], np.float32(luma[2 * x + 1]) + shift[x]
+        luma[2 * x], luma[2 * x + 1] = _code(left, top), _code(right, top)
+    luma, shift = luma[2 * pairs :], shift[pairs:]
+    for x in range(shift.size):
+        luma[x] = _code(np.float32(luma[x]) + shift[x], top)
+
+
+@inlined
 def _code(value: np.float32, top: np.float32) -> np.int32:
-    return np.int32(min(max(np.int32(value + np.float32(0.5)), np.int32(0)), np.int32(top)))
+    return min(max(np.int32(value), np.int32(0)), np.int32(top))
