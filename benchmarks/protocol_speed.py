@@ -23,7 +23,7 @@ from timing import print_header, print_row
 
 import steadywhite as sw
 from steadywhite.color.angles import recovery_error
-from steadywhite.media.video.reader import read_pictures
+from steadywhite.media.video.pictures import read_pictures
 
 SEQUENCES = 15
 

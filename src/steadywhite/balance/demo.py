@@ -12,7 +12,7 @@ from steadywhite.color.spaces import SRGB
 from steadywhite.media.photo import read_photo
 from steadywhite.media.still import write_pixels
 from steadywhite.media.video.clips import write_clip
-from steadywhite.media.video.reader import read_pictures
+from steadywhite.media.video.pictures import read_pictures
 from steadywhite.pixels.picture import Picture
 from steadywhite.runtime.atomic import atomic_output
 

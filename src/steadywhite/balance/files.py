@@ -270,20 +270,18 @@ def _correct(task: Task, settings: Settings, resumes: bool, progress: Progress) 
         return None
     refuse_existing(target, settings.overwrite)
 
+    if is_video(source):
+        return _on_video(task, settings, progress)
+
     from steadywhite.balance.light import estimator_of
+    from steadywhite.balance.photo import correct_photo
 
     estimator = estimator_of(settings)
+    if task.light is not None:
+        settings = replace(settings, illuminant=task.light, mode=Mode.FOLLOW, track=None)
+    elif settings.track is not None:
+        raise FileError(source, "a track applies to a photo only as a frame of a --sequence")
     with _failing_alone(source):
-        if is_video(source):
-            from steadywhite.balance.video import correct_video
-
-            return correct_video(task, settings, estimator, progress)
-        from steadywhite.balance.photo import correct_photo
-
-        if task.light is not None:
-            settings = replace(settings, illuminant=task.light, mode=Mode.FOLLOW, track=None)
-        elif settings.track is not None:
-            raise UsageError("a track applies to a photo only as a frame of a --sequence")
         light = correct_photo(source, target, task.picture, settings, estimator)
     if resumes and source.suffix.lower() not in WRITABLE_FORMATS:
         notify(f"its own format cannot be written, so it became {target.name}")
@@ -291,21 +289,30 @@ def _correct(task: Task, settings: Settings, resumes: bool, progress: Progress) 
 
 
 def _estimate(task: Task, settings: Settings, progress: Progress) -> Found:
+    if is_video(task.source):
+        return _on_video(task, settings, progress)
     if task.light is not None and task.picture is None:
         return task.light
 
     from steadywhite.balance.light import estimator_of
+    from steadywhite.balance.photo import estimate_photo
 
     estimator = estimator_of(settings)
     with _failing_alone(task.source):
-        if is_video(task.source):
-            from steadywhite.balance.video import estimate_video
-
-            return estimate_video(task, settings, estimator, progress)
-        from steadywhite.balance.photo import estimate_photo
-
         own = estimate_photo(task.source, task.picture, settings, estimator)
-        return task.light or own
+    return task.light or own
+
+
+def _on_video(task: Task, settings: Settings, progress: Progress) -> LightTrack:
+    from steadywhite.balance.first_reading import first_reading
+
+    with first_reading(task.source, settings) as reading:
+        from steadywhite.balance.light import estimator_of
+        from steadywhite.balance.video import correct_video, estimate_video
+
+        estimator, job = estimator_of(settings), estimate_video if task.target is None else correct_video
+        with _failing_alone(task.source):
+            return job(task, reading, settings, estimator, progress)
 
 
 def _is_finished(task: Task) -> bool:

@@ -82,7 +82,7 @@ def measured_once(settings: Settings, first_input: Path) -> Settings:
     """Settings in which the grey card or reference has become an illuminant."""
     path = Path(settings.reference or first_input)
     if is_video(path):
-        from steadywhite.media.video.reader import read_pictures
+        from steadywhite.media.video.pictures import read_pictures
 
         frame = next(read_pictures(path))
         light = measure(

@@ -7,9 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from av import VideoFrame
 
-from steadywhite.arrays import Mask
 from steadywhite.balance.light import known_light, user_mask
 from steadywhite.balance.plan import Task
 from steadywhite.balance.preview import for_display, write_side_by_side
@@ -20,34 +18,38 @@ from steadywhite.color.adaptation import adaptation_matrix
 from steadywhite.color.spaces import ColorSpace, color_space
 from steadywhite.errors import UsageError, notify
 from steadywhite.estimators.base import Estimator
-from steadywhite.media.video.coding import coding_of
-from steadywhite.media.video.planes import picture_of
+from steadywhite.media.video.pictures import picture_of
+from steadywhite.media.video.planes import Planes, planes_of
 from steadywhite.media.video.reader import open_video
 from steadywhite.media.video.relight import relight
 from steadywhite.media.video.writer import rewriting
 from steadywhite.pixels.picture import Picture
 from steadywhite.runtime.atomic import atomic_output, refuse_existing
 from steadywhite.temporal.keys import Keys
-from steadywhite.temporal.modes import Mode, checked_mode
 from steadywhite.temporal.track import LightTrack
 from steadywhite.temporal.tracking import ESTIMATE_EVERY, light_track
-from steadywhite.temporal.view import SAMPLED_SIDE
 
 # Roughly the share of a correction's time that the first reading takes.
 _ANALYSIS_SHARE = 0.2
 
 
-def estimate_video(task: Task, settings: Settings, estimator: Estimator, progress: Progress) -> LightTrack:
+def estimate_video(
+    task: Task, reading: Iterator[Planes], settings: Settings, estimator: Estimator, progress: Progress
+) -> LightTrack:
     if task.picture is not None:
         notify("maps of the evidence are made for photos only")
     if task.plot is not None:
         refuse_existing(task.plot, settings.overwrite)
-    track = _track(task.source, settings, estimator, progress, all_estimates=task.plot is not None)
+    with open_video(task.source) as video:
+        total = video.expected_count
+    track = _track(reading, settings, estimator, lambda done: progress(done, total), task.plot is not None)
     write_track_outputs(track, task.source.name, task, settings)
     return track
 
 
-def correct_video(task: Task, settings: Settings, estimator: Estimator, progress: Progress) -> LightTrack:
+def correct_video(
+    task: Task, reading: Iterator[Planes], settings: Settings, estimator: Estimator, progress: Progress
+) -> LightTrack:
     """Write the corrected video, and return the lights that were removed."""
     assert task.target is not None
     if settings.quality is not None:
@@ -60,31 +62,32 @@ def correct_video(task: Task, settings: Settings, estimator: Estimator, progress
         job = outputs.enter_context(
             rewriting(task.source, task.target, settings.encoding, settings.overwrite)
         )
-        space, total = _space(job.first, settings), job.expected_count
+        space, total = _space(planes_of(job.first), settings), job.expected_count
         keys, measured, share = _given_keys(task.source, space, settings), None, 0.0
         if keys is None:
             share = _ANALYSIS_SHARE
-            measured = _track(task.source, settings, estimator, lambda done, _: progress(share * done, total))
+            measured = _track(reading, settings, estimator, lambda done: progress(share * done, total))
             keys, total = Keys.of(measured, space), len(measured)
-        shown = (total or 0) // 2
+        previewed = (0, (total or 0) // 2) if preview else ()
         for index, frame in enumerate(job.frames()):
             matrix = adaptation_matrix(keys.light_at(index), space, settings.strength, settings.adaptation)
-            before = _whole_picture(frame, settings) if preview and index in (0, shown) else None
+            before = _picture(planes_of(frame), settings) if index in previewed else None
             relight(frame, matrix, space.curve)
             if preview and before is not None:
-                write_side_by_side(for_display(before), for_display(_whole_picture(frame, settings)), preview)
+                after = _picture(planes_of(frame), settings)
+                write_side_by_side(for_display(before), for_display(after), preview)
             progress(share * (total or 0) + (1 - share) * (index + 1), total)
         return keys.track(index + 1) if measured is None else measured
 
 
-def _whole_picture(frame: VideoFrame, settings: Settings) -> Picture:
-    return Picture(picture_of(frame).pixels, _space(frame, settings))
+def _picture(planes: Planes, settings: Settings) -> Picture:
+    return Picture(picture_of(planes).pixels, _space(planes, settings))
 
 
-def _space(frame: VideoFrame, settings: Settings) -> ColorSpace:
+def _space(planes: Planes, settings: Settings) -> ColorSpace:
     if settings.levels is not None:
         raise UsageError("levels are for photos: a video states its own range")
-    return coding_of(frame).space if settings.space is None else color_space(settings.space)
+    return planes.coding.space if settings.space is None else color_space(settings.space)
 
 
 def _given_keys(source: Path, space: ColorSpace, settings: Settings) -> Keys | None:
@@ -95,28 +98,27 @@ def _given_keys(source: Path, space: ColorSpace, settings: Settings) -> Keys | N
 
 
 def _track(
-    source: Path, settings: Settings, estimator: Estimator, progress: Progress, *, all_estimates: bool = False
+    reading: Iterator[Planes],
+    settings: Settings,
+    estimator: Estimator,
+    progress: Callable[[int], None],
+    all_estimates: bool = False,
 ) -> LightTrack:
-    whole = checked_mode(settings.mode) == Mode.PER_FRAME or settings.max_side is not ...
     times = array("d")
-    pictures = _pictures(source, settings, None if whole else SAMPLED_SIDE, times.append, progress)
+
+    def pictures() -> Iterator[Picture]:
+        mask = None
+        for planes in reading:
+            picture = _picture(planes, settings)
+            if settings.mask is not None:
+                mask = user_mask(settings, picture.height, picture.width) if mask is None else mask
+                picture = Picture(picture.pixels, picture.space, mask=mask)
+            times.append(planes.time)
+            yield picture
+            progress(len(times))
+
     track = light_track(
-        pictures, estimator, mode=settings.mode, every=ESTIMATE_EVERY, all_estimates=all_estimates
+        pictures(), estimator, mode=settings.mode, every=ESTIMATE_EVERY, all_estimates=all_estimates
     )
     notify_unknown(track)
     return replace(track, times=np.asarray(times))
-
-
-def _pictures(
-    source: Path, settings: Settings, side: int | None, note_time: Callable[[float], None], progress: Progress
-) -> Iterator[Picture]:
-    mask: Mask | None = None
-    with open_video(source) as video:
-        total = video.expected_count
-        for frame in video.frames():
-            pixels = picture_of(frame, side).pixels
-            if settings.mask is not None and mask is None:
-                mask = user_mask(settings, *pixels.shape[:2])
-            note_time(frame.time)
-            yield Picture(pixels, _space(frame, settings), mask=mask)
-            progress(video.count, total)

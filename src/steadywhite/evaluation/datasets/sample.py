@@ -108,7 +108,7 @@ class Sample:
         if not self.is_video:
             yield self.load()
             return
-        from steadywhite.media.video.reader import read_pictures
+        from steadywhite.media.video.pictures import read_pictures
 
         for frame in read_pictures(self.path):
             yield Picture(frame.pixels, self.reading.space or frame.space, levels=self.reading.levels)

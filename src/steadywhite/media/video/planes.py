@@ -1,6 +1,7 @@
-"""Frames as three planes of codes, and as pictures."""
+"""Frames as three planes of codes."""
 
-from functools import cache, partial
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from av import VideoFrame
@@ -8,12 +9,8 @@ from av.codec import find_best_pix_fmt_of_list
 from av.video.reformatter import Interpolation
 
 from steadywhite.arrays import Array
-from steadywhite.media.video.coding import coding_of
-from steadywhite.media.video.side_data import as_shown
-from steadywhite.pixels.picture import Picture
-from steadywhite.pixels.reduction import spread_positions
-from steadywhite.runtime.bands import in_bands
-from steadywhite.runtime.kernels import kernel, read_only
+from steadywhite.media.video.coding import Coding, coding_of
+from steadywhite.media.video.side_data import DisplayMatrix, display_matrix
 
 # Without these flags a conversion darkens the picture by about two codes.
 EXACT = Interpolation.BICUBIC | Interpolation.ACCURATE_RND | Interpolation.FULL_CHR_H_INT
@@ -44,62 +41,49 @@ def nearest_layout(name: str, choices: list[str]) -> str:
     return best.name if best else choices[0]
 
 
-def planes_of(frame: VideoFrame) -> tuple[Array, Array, Array]:
-    """Views of a planar frame's codes. Their rows carry on past the picture's width."""
-    dtype = np.uint8 if frame.format.components[0].bits == 8 else np.uint16
-    first, second, third = (
+@dataclass(frozen=True)
+class Planes:
+    """The rows of `codes` may carry on past `width`.
+
+    `across` and `down` are 1 where chroma has half the resolution. With `fields`, its rows take turns
+    between the two fields of an interlaced frame.
+    """
+
+    codes: tuple[Array, ...]
+    width: int
+    across: int
+    down: int
+    fields: bool
+    coding: Coding
+    display_matrix: DisplayMatrix
+    time: float
+
+    def chroma_rows(self, rows: Array) -> Array:
+        return rows // 4 * 2 + rows % 2 if self.fields else rows >> self.down
+
+    def sampled(self, max_side: int) -> "Planes":
+        """A copy from evenly picked pixels. A frame that is nearly as small is kept whole."""
+        height = len(self.codes[0])
+        scale = max_side / max(height, self.width)
+        if scale > 0.8:
+            return replace(self, codes=tuple(plane.copy() for plane in self.codes))
+        ys, xs = (_evenly(side, max(1, round(side * scale))) for side in (height, self.width))
+        places = [(ys, xs), *[(self.chroma_rows(ys), xs >> self.across)] * 2]
+        codes = tuple(plane[y].take(x, axis=1) for plane, (y, x) in zip(self.codes, places, strict=True))
+        return replace(self, codes=codes, width=xs.size, across=0, down=0, fields=False)
+
+
+def _evenly(length: int, count: int) -> Array:
+    return (2 * np.arange(count) + 1) * length // (2 * count)
+
+
+def planes_of(frame: VideoFrame) -> Planes:
+    """Views of a planar frame's codes."""
+    coding, layout = coding_of(frame), frame.format
+    dtype = np.uint8 if coding.bits == 8 else np.uint16
+    codes = tuple(
         np.frombuffer(memoryview(plane), dtype).reshape(plane.height, -1) for plane in frame.planes[:3]
     )
-    return first, second, third
-
-
-def subsampling(frame: VideoFrame) -> tuple[int, int, bool]:
-    """The shifts from a column and a row to those of chroma, and whether chroma rows alternate by field."""
-    across, down = (
-        3 - side.bit_length() for side in (frame.format.chroma_width(4), frame.format.chroma_height(4))
-    )
-    return across, down, bool(down and frame.interlaced_frame and frame.height % 4 == 0)
-
-
-def picture_of(frame: VideoFrame, max_side: int | None = None) -> Picture:
-    """A planar frame as RGB, the right way up. `max_side` picks pixels and does not average."""
-    coding, (across, down, fields) = coding_of(frame), subsampling(frame)
-    scale = 1.0 if max_side is None else max_side / max(frame.height, frame.width)
-    ys, xs = (spread_positions(side, max(1, round(side * scale))) for side in (frame.height, frame.width))
-    chroma_ys = ys // 4 * 2 + ys % 2 if fields else ys >> down
-    out = np.empty((ys.size, 3 * xs.size), np.uint16)
-    top = np.float32(np.iinfo(out.dtype).max)
-    planes = tuple(map(read_only, planes_of(frame)))
-    to_rgb = (coding.to_rgb * top).astype(np.float32)
-    work = partial(_to_rgb, planes, ys, chroma_ys, xs.astype(np.uint32), across, to_rgb, top, out)
-    in_bands(work, ys.size, 3 * xs.size)
-    return Picture(as_shown(out.reshape(ys.size, -1, 3), frame), coding.space)
-
-
-@kernel
-def _to_rgb(
-    planes: tuple[Array, ...],
-    ys: Array,
-    chroma_ys: Array,
-    xs: Array,
-    across: int,
-    to_rgb: Array,
-    top: np.float32,
-    out: Array,
-    start: int,
-    stop: int,
-) -> None:
-    a, b, c = np.empty(xs.size, np.float32), np.empty(xs.size, np.float32), np.empty(xs.size, np.float32)
-    half, zero = np.float32(0.5), np.float32(0)
-    r0, r1, r2, r3 = to_rgb[0, 0], to_rgb[0, 1], to_rgb[0, 2], to_rgb[0, 3] + half
-    g0, g1, g2, g3 = to_rgb[1, 0], to_rgb[1, 1], to_rgb[1, 2], to_rgb[1, 3] + half
-    b0, b1, b2, b3 = to_rgb[2, 0], to_rgb[2, 1], to_rgb[2, 2], to_rgb[2, 3] + half
-    for i in range(start, stop):
-        first, second, third, row = planes[0][ys[i]], planes[1][chroma_ys[i]], planes[2][chroma_ys[i]], out[i]
-        for j in range(xs.size):
-            x = np.uint32(xs[j] >> across)
-            a[j], b[j], c[j] = first[xs[j]], second[x], third[x]
-        for j in range(xs.size):
-            row[3 * j] = np.int32(min(max(r0 * a[j] + r1 * b[j] + r2 * c[j] + r3, zero), top))
-            row[3 * j + 1] = np.int32(min(max(g0 * a[j] + g1 * b[j] + g2 * c[j] + g3, zero), top))
-            row[3 * j + 2] = np.int32(min(max(b0 * a[j] + b1 * b[j] + b2 * c[j] + b3, zero), top))
+    across, down = 2 - layout.chroma_width(2), 2 - layout.chroma_height(2)
+    fields = bool(down and frame.interlaced_frame and frame.height % 4 == 0)
+    return Planes(codes, frame.width, across, down, fields, coding, display_matrix(frame), frame.time or 0.0)

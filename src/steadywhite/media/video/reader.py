@@ -1,6 +1,6 @@
 """Read a video's frames in order, and refuse one that is damaged or cut short."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
@@ -13,8 +13,7 @@ from av.stream import Disposition, Stream
 
 from steadywhite.errors import FileError, SteadywhiteError, notify
 from steadywhite.media.video.coding import coding_of
-from steadywhite.media.video.planes import EXACT, picture_of, planar
-from steadywhite.pixels.picture import Picture
+from steadywhite.media.video.planes import EXACT, Planes, planar, planes_of
 
 # 16K x 9K, and more than 23 hours at 60 frames a second.
 MAX_FRAME_PIXELS = 150_000_000
@@ -153,11 +152,13 @@ def open_video(path: Path) -> Iterator[Video]:
         yield Video(path, container)
 
 
-def read_pictures(path: Path, max_side: int | None = None) -> Iterator[Picture]:
-    """Each frame of a video in its own colour space, the right way up. `max_side` picks pixels evenly."""
+def read_planes(path: Path, max_side: int | None = None) -> Generator[Planes, None, None]:
     with open_video(path) as video:
+        if max_side is not None and video.stream.width >= 4 * max_side:
+            # Block edges do not show at that size, and no other frame is predicted from these.
+            video.stream.codec_context.options["skip_loop_filter"] = "noref"
         for frame in video.frames():
-            yield picture_of(frame, max_side)
+            yield planes_of(frame) if max_side is None else planes_of(frame).sampled(max_side)
 
 
 def _main_stream(path: Path, container: InputContainer) -> VideoStream:

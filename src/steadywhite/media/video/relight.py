@@ -12,8 +12,7 @@ from av import VideoFrame
 
 from steadywhite.arrays import Array, Floats
 from steadywhite.color.curves import Curve
-from steadywhite.media.video.coding import coding_of
-from steadywhite.media.video.planes import planes_of, subsampling
+from steadywhite.media.video.planes import planes_of
 from steadywhite.pixels.correction import changes_nothing
 from steadywhite.pixels.encoding import Encoding
 from steadywhite.pixels.highlights import kept_highlight, stored_ramp
@@ -33,7 +32,8 @@ def relight(frame: VideoFrame, matrix: Floats, curve: Curve) -> None:
         return
     # The decoder still predicts later frames from this one.
     frame.make_writable()
-    coding = coding_of(frame)
+    planes = planes_of(frame)
+    coding = planes.coding
     steps = _STEPS_8_BIT if coding.bits == 8 else _STEPS_DEEP
     light, from_root = _tables(curve, steps)
     if np.count_nonzero(matrix) == 3:
@@ -43,12 +43,12 @@ def relight(frame: VideoFrame, matrix: Floats, curve: Curve) -> None:
         tables, mix = light, matrix.astype(np.float32)
     to_rgb = coding.to_rgb * steps
     conversion = to_rgb.astype(np.float32), np.linalg.inv(to_rgb[:, :3]).astype(np.float32)
-    planes, ramp = planes_of(frame), stored_ramp(Encoding(curve, 0, steps))
-    layout = (frame.width, *subsampling(frame), np.float32(2**coding.bits - 1))
+    ramp = stored_ramp(Encoding(curve, 0, steps))
+    layout = (frame.width, planes.across, planes.down, planes.fields, np.float32(2**coding.bits - 1))
     work = partial(
-        _relight_rows, planes, layout, *conversion, tables, mix, from_root, ramp, _dither(frame.width)
+        _relight_rows, planes.codes, layout, *conversion, tables, mix, from_root, ramp, _dither(frame.width)
     )
-    in_bands(work, len(planes[1]), 3 * frame.width)
+    in_bands(work, len(planes.codes[1]), 3 * frame.width)
 
 
 @lru_cache(maxsize=4)
@@ -74,7 +74,7 @@ def _tables(curve: Curve, steps: int) -> tuple[Array, Array]:
 
 @kernel
 def _relight_rows(
-    planes: tuple[Array, Array, Array],
+    planes: tuple[Array, ...],
     layout: tuple[int, int, int, bool, np.float32],
     to_rgb: Array,
     from_rgb: Array,
@@ -97,7 +97,9 @@ def _relight_rows(
         _pool_luma(luma[upper], luma[lower], width, across, to_rgb[0, 0], mean, lift)
         peak = np.int32(0)
         for c in range(3):
-            peak = max(peak, _find_steps(mean, lift, planes[1][row], planes[2][row], to_rgb[c], last, steps[c]))
+            peak = max(
+                peak, _find_steps(mean, lift, planes[1][row], planes[2][row], to_rgb[c], last, steps[c])
+            )
         for c in range(3):
             if mix.size:
                 _mix(steps, c, tables[0], mix[c], from_root, moves[c])
@@ -115,11 +117,18 @@ def _relight_rows(
 
 
 @inlined
-def _pool_luma(upper: Array, lower: Array, width: int, across: int, gain: np.float32, mean: Array, lift: Array) -> None:
+def _pool_luma(
+    upper: Array, lower: Array, width: int, across: int, gain: np.float32, mean: Array, lift: Array
+) -> None:
     """`lift` is how many steps the brightest of the pixels lies above their mean."""
     pairs = width // 2 if across else 0
     for x in range(pairs):
-        a, b, c, d = np.int32(upper[2 * x]), np.int32(upper[2 * x + 1]), np.int32(lower[2 * x]), np.int32(lower[2 * x + 1])
+        a, b, c, d = (
+            np.int32(upper[2 * x]),
+            np.int32(upper[2 * x + 1]),
+            np.int32(lower[2 * x]),
+            np.int32(lower[2 * x + 1]),
+        )
         level = np.float32(np.int32(a + b + c + d)) * np.float32(0.25)
         mean[x], lift[x] = level, gain * (np.float32(max(a, b, c, d)) - level)
     upper, lower, mean, lift = upper[2 * pairs :], lower[2 * pairs :], mean[pairs:], lift[pairs:]
@@ -130,7 +139,9 @@ def _pool_luma(upper: Array, lower: Array, width: int, across: int, gain: np.flo
 
 
 @inlined
-def _find_steps(mean: Array, lift: Array, cb: Array, cr: Array, to_rgb: Array, last: np.int32, out: Array) -> np.int32:
+def _find_steps(
+    mean: Array, lift: Array, cb: Array, cr: Array, to_rgb: Array, last: np.int32, out: Array
+) -> np.int32:
     """One channel of RGB. Returns the highest step of any pixel."""
     gain, blue, red, offset, peak = to_rgb[0], to_rgb[1], to_rgb[2], to_rgb[3] + np.float32(0.5), np.int32(0)
     for x in range(out.size):
@@ -158,7 +169,9 @@ def _mix(steps: Array, channel: int, light: Array, mix: Array, from_root: Array,
 
 
 @inlined
-def _keep_highlights(steps: Array, lift: Array, last: np.float32, low: np.float32, slope: np.float32, moves: Array) -> None:
+def _keep_highlights(
+    steps: Array, lift: Array, last: np.float32, low: np.float32, slope: np.float32, moves: Array
+) -> None:
     """Judged on the brightest pixel, so that thin white lettering stays white too."""
     red, green, blue = steps[0], steps[1], steps[2]
     move_red, move_green, move_blue = moves[0], moves[1], moves[2]
@@ -166,7 +179,11 @@ def _keep_highlights(steps: Array, lift: Array, last: np.float32, low: np.float3
         r = min(np.float32(red[x]) + lift[x], last)
         g = min(np.float32(green[x]) + lift[x], last)
         b = min(np.float32(blue[x]) + lift[x], last)
-        new_r, new_g, new_b = min(r + move_red[x], last), min(g + move_green[x], last), min(b + move_blue[x], last)
+        new_r, new_g, new_b = (
+            min(r + move_red[x], last),
+            min(g + move_green[x], last),
+            min(b + move_blue[x], last),
+        )
         brightest = max(new_r, new_g, new_b)
         move_red[x] = kept_highlight(r, new_r, brightest, low, slope) - r
         move_green[x] = kept_highlight(g, new_g, brightest, low, slope) - g

@@ -2,11 +2,14 @@
 
 import struct
 from fractions import Fraction
+from typing import TypeAlias
 
 from av import VideoFrame
 
 from steadywhite.arrays import Array
 from steadywhite.errors import notify
+
+DisplayMatrix: TypeAlias = tuple[int, ...] | None
 
 _LOST = {
     "DOVI_RPU_BUFFER": "Dolby Vision metadata",
@@ -25,14 +28,14 @@ def _side_data(frame: VideoFrame) -> dict[str, bytes]:
     return {data.type.name: bytes(data) for data in frame.side_data.values()}
 
 
-def display_matrix(frame: VideoFrame) -> tuple[int, ...] | None:
+def display_matrix(frame: VideoFrame) -> DisplayMatrix:
     data = frame.side_data.get("DISPLAYMATRIX")
     return None if data is None else struct.unpack("9i", bytes(data))
 
 
-def as_shown(stored: Array, frame: VideoFrame) -> Array:
+def as_shown(stored: Array, matrix: DisplayMatrix) -> Array:
     """An array that lies as the frame is stored, turned as a player shows it."""
-    a, b, _, c, d, *_ = display_matrix(frame) or (1, 0, 0, 0, 1)
+    a, b, _, c, d, *_ = matrix or (1, 0, 0, 0, 1)
     turned, down, across = (stored.swapaxes(0, 1), b, c) if abs(b) > abs(a) else (stored, d, a)
     return turned[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1]
 
