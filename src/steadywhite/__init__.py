@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from steadywhite.api import correct as correct
     from steadywhite.api import estimate as estimate
-    from steadywhite.balance.files import Result as Result
     from steadywhite.balance.files import correct_file as correct_file
     from steadywhite.balance.files import correct_files as correct_files
     from steadywhite.balance.files import estimate_file as estimate_file
     from steadywhite.balance.files import estimate_files as estimate_files
     from steadywhite.balance.files import estimate_track as estimate_track
     from steadywhite.balance.live import LiveBalance as LiveBalance
+    from steadywhite.balance.result import Result as Result
     from steadywhite.balance.settings import Settings as Settings
     from steadywhite.color.illuminant import Illuminant as Illuminant
     from steadywhite.errors import FileError as FileError
@@ -34,7 +34,7 @@ _HOMES = {
     "LiveBalance": "balance.live",
     "Notice": "errors",
     "Picture": "pixels.picture",
-    "Result": "balance.files",
+    "Result": "balance.result",
     "Settings": "balance.settings",
     "SteadywhiteError": "errors",
     "UsageError": "errors",

@@ -4,10 +4,11 @@ import os
 import sys
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+
+import numpy as np
 
 from steadywhite.balance.settings import PathLike
-from steadywhite.color.illuminant import Illuminant
+from steadywhite.balance.task import Task, Tasks, modified_at
 from steadywhite.errors import UsageError, unknown_name
 from steadywhite.media.formats import (
     HEIF_SUFFIXES,
@@ -20,25 +21,6 @@ from steadywhite.media.video import CONTAINERS, is_video
 
 _PLOT_SUFFIXES = (".png", ".svg", ".pdf", ".jpg")
 _INPUT_SUFFIXES = PHOTO_SUFFIXES | set(CONTAINERS)
-
-
-class Task(NamedTuple):
-    """One input. `picture` is its preview or its map of evidence, if one is wanted.
-
-    `plot` is for a light track, and `luts` is how the name of each shot's LUT begins. `light` is what
-    the track of its sequence says of a photo.
-    """
-
-    source: Path
-    target: Path | None = None
-    picture: Path | None = None
-    plot: Path | None = None
-    luts: Path | None = None
-    light: Illuminant | None = None
-
-    @property
-    def outputs(self) -> list[Path]:
-        return [path for path in (self.target, self.picture, self.plot, self.luts) if path is not None]
 
 
 def as_paths(inputs: PathLike | Iterable[PathLike]) -> list[Path]:
@@ -54,7 +36,7 @@ def plan(
     plots: PathLike | None = None,
     luts: PathLike | None = None,
     sequence: bool = False,
-) -> list[Task]:
+) -> Tasks:
     """`output` and `pictures` are each a file, for one input file, or a folder that mirrors the inputs."""
     single = len(inputs) == 1 and not inputs[0].is_dir()
     wanted = None if to is None else "." + to.lower().lstrip(".")
@@ -65,18 +47,27 @@ def plan(
     if target_file and wanted:
         raise UsageError("the output file's suffix sets its format; --to is for a folder")
     plot_file = _as_file(plots, single or sequence, _PLOT_SUFFIXES)
-    tasks, sequences = [], set()
-    for source, name in _sources(inputs, Path(output) if output else None):
-        suffix = wanted if wanted and (wanted in CONTAINERS) == is_video(source) else _suffix_to_write(source)
-        target = Path(output, name.with_suffix(suffix)) if output else None
-        picture = Path(pictures, name.with_name(f"{name.name}.preview.jpg")) if pictures else None
-        task = Task(source, target_file or target, picture_file or picture)
-        if is_video(source) or (sequence and sequence_of(source) not in sequences):
-            sequences.add(sequence_of(source))
-            stem = name if is_video(source) else name.with_name(source.resolve().parent.name + source.suffix)
-            plot = plot_file or (Path(plots, f"{stem}.track.png") if plots else None)
-            task = task._replace(plot=plot, luts=Path(luts, stem) if luts else None)
-        tasks.append(task)
+
+    def each_task() -> Iterator[Task]:
+        sequences = set()
+        for source, name in _sources(inputs, Path(output) if output else None):
+            suffix = (
+                wanted if wanted and (wanted in CONTAINERS) == is_video(source) else _suffix_to_write(source)
+            )
+            target = Path(output, name.with_suffix(suffix)) if output else None
+            picture = Path(pictures, name.with_name(f"{name.name}.preview.jpg")) if pictures else None
+            task = Task(source, target_file or target, picture_file or picture)
+            if is_video(source) or (sequence and sequence_of(source) not in sequences):
+                sequences.add(sequence_of(source))
+                stem = (
+                    name if is_video(source) else name.with_name(source.resolve().parent.name + source.suffix)
+                )
+                plot = plot_file or (Path(plots, f"{stem}.track.png") if plots else None)
+                task = task._replace(plot=plot, luts=Path(luts, stem) if luts else None)
+            in_place = task.target is not None and _same_file(task.target, source)
+            yield task._replace(original=modified_at(source)) if in_place else task
+
+    tasks = Tasks(each_task())
     if not tasks:
         raise UsageError(f"nothing to read in {', '.join(map(str, inputs)) or 'an empty list of inputs'}")
     _refuse_conflicts(tasks)
@@ -137,17 +128,31 @@ def _identity(path: Path) -> str:
     return name if sys.platform == "linux" else name.casefold()
 
 
-def _refuse_conflicts(tasks: list[Task]) -> None:
-    readers = {_identity(task.source): task for task in tasks if task.outputs}
-    writers: dict[str, Task] = {}
-    for task in tasks:
+def _same_file(a: Path, b: Path) -> bool:
+    try:
+        return a.samefile(b)
+    except OSError:
+        return False
+
+
+def _refuse_conflicts(tasks: Tasks) -> None:
+    def names(task: Task) -> list[str]:
+        # Only a file's own corrected version may replace it, and only with --overwrite.
+        source, *outputs = (_identity(path) for path in (task.source, *task.outputs))
+        return outputs if not outputs or (task.target and source == outputs[0]) else [source, *outputs]
+
+    # Hashes take little memory. Only the few names that share one are then compared.
+    hashes = np.sort(np.fromiter((hash(name) for task in tasks for name in names(task)), np.int64))
+    shared = set(hashes[1:][hashes[1:] == hashes[:-1]].tolist())
+    suspects = [task for task in tasks if not shared.isdisjoint(map(hash, names(task)))] if shared else []
+    readers, writers = {_identity(task.source): task for task in suspects}, dict[str, Task]()
+    for task in suspects:
         for written in task.outputs:
             name = _identity(written)
             if name in writers:
                 raise UsageError(
                     f"{writers[name].source} and {task.source} would both be written to {written}"
                 )
-            # Only a file's own corrected version may replace it, and only with --overwrite.
             if name in readers and (readers[name] is not task or written is not task.target):
                 raise UsageError(
                     f"{written} is an input, and would be replaced by an output of {task.source}"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from steadywhite.color.illuminant import Illuminant
 
 if TYPE_CHECKING:
-    from steadywhite.balance.files import Result
+    from steadywhite.balance.result import Result
 
 FORMAT_VERSION = 1
 COLUMNS = (

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from steadywhite.balance.light import estimator_of, masked
-from steadywhite.balance.plan import Task
 from steadywhite.balance.settings import Progress, Settings
+from steadywhite.balance.task import Task
 from steadywhite.balance.track_files import keys_of
 from steadywhite.balance.track_outputs import notify_unknown, write_track_outputs
 from steadywhite.color.illuminant import Illuminant
@@ -23,7 +23,7 @@ from steadywhite.temporal.view import SAMPLED_SIDE
 
 
 def sequence_track(
-    frames: list[Task], settings: Settings, workers: int, progress: Progress
+    frames: list[Task], settings: Settings, workers: int, cluster: str | None, progress: Progress
 ) -> tuple[LightTrack | None, dict[int, SteadywhiteError]]:
     """The track, with a place for every frame, and the errors of those that could not be read."""
     if settings.track is not None:
@@ -31,7 +31,9 @@ def sequence_track(
     meter, errors = ChangeMeter(), {}
     changes: list[Change] = []
     estimates: list[Illuminant | None] = []
-    for index, outcome in enumerate(run_jobs(partial(_look, settings=settings), frames, workers=workers)):
+    for index, outcome in enumerate(
+        run_jobs(partial(_look, settings=settings), frames, workers=workers, cluster=cluster)
+    ):
         if outcome.value is None:
             assert outcome.error is not None
             errors[index] = outcome.error

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from types import EllipsisType
 from typing import TYPE_CHECKING, TypeAlias
 
@@ -61,6 +62,9 @@ class Settings:
     overwrite: bool = False
 
     def __post_init__(self) -> None:
+        for name in ("mask", "reference", "track"):
+            if isinstance(value := getattr(self, name), str | os.PathLike):
+                object.__setattr__(self, name, Path(value))
         check_correction(self.strength, self.adaptation)
         if self.space is not None:
             color_space(self.space)

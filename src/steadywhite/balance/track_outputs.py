@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from steadywhite.balance.plan import Task
 from steadywhite.balance.settings import Settings
+from steadywhite.balance.task import Task
 from steadywhite.color.adaptation import adaptation_matrix
 from steadywhite.errors import notify
 from steadywhite.media.cube import write_cube

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from steadywhite.balance.light import known_light, user_mask
-from steadywhite.balance.plan import Task
 from steadywhite.balance.preview import for_display, write_side_by_side
 from steadywhite.balance.settings import Progress, Settings
+from steadywhite.balance.task import Task
 from steadywhite.balance.track_files import keys_of
 from steadywhite.balance.track_outputs import notify_unknown, write_track_outputs
 from steadywhite.color.adaptation import adaptation_matrix

@@ -70,9 +70,11 @@ def correct(
     levels: options.Levels = None,
     max_side: options.MaxSide = None,
     workers: options.Workers = None,
+    cluster: options.Cluster = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """White-balance photos, RAW files, videos and folders of them."""
+    from steadywhite.balance.batch import Batch
     from steadywhite.balance.files import corrected
     from steadywhite.balance.settings import Settings
 
@@ -98,7 +100,7 @@ def correct(
     tally, kept = Tally(), 0
     with progress_bar("Correcting") as progress:
         results = corrected(
-            inputs, output, settings, to=to, preview=preview, workers=workers, progress=progress
+            inputs, output, settings, to=to, preview=preview, batch=Batch(workers, cluster, progress)
         )
         for result in tally.successes(results):
             if result.light is None:

@@ -41,12 +41,14 @@ def estimate(
     levels: options.Levels = None,
     max_side: options.MaxSide = None,
     workers: options.Workers = None,
+    cluster: options.Cluster = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Print the colour of the light: linear RGB in the file's own primaries, kelvin and tint.
 
     For a video, CSV and JSON have a row for each frame, and the table one for each shot.
     """
+    from steadywhite.balance.batch import Batch
     from steadywhite.balance.files import estimated
     from steadywhite.balance.records import records
     from steadywhite.balance.settings import Settings
@@ -61,7 +63,7 @@ def estimate(
     tally = Tally()
     with progress_bar("Estimating") as progress:
         results = estimated(
-            inputs, settings, evidence=evidence, plot=plot, luts=luts, workers=workers, progress=progress
+            inputs, settings, evidence=evidence, plot=plot, luts=luts, batch=Batch(workers, cluster, progress)
         )
         by_shot = output_format is Format.TABLE
         rows = (row for one in tally.successes(results) for row in records(one, method, by_shot=by_shot))

@@ -70,6 +70,7 @@ def evaluate(
     no_cache: Annotated[bool, typer.Option("--no-cache", help="Neither use nor keep estimates.")] = False,
     output_format: benchmarking.OutputFormat = Format.TABLE,
     workers: options.Workers = None,
+    cluster: options.Cluster = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Measure the accuracy, temporal and spatial stability, and speed of methods."""
@@ -101,6 +102,7 @@ def evaluate(
             timelapse=timelapse,
             cache=not no_cache and (cache or True),
             workers=core_count() if workers is None else workers,
+            cluster=cluster,
             overwrite=overwrite,
             worst=worst,
             progress=progress,

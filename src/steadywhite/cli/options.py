@@ -49,6 +49,10 @@ TrackMode = Annotated[
 Sequence = Annotated[
     bool, typer.Option("--sequence", help="The photos of a folder are frames: a timelapse or a burst.")
 ]
+Cluster = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Work on this Dask scheduler, whose workers share these files."),
+]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")]
 
 

@@ -8,7 +8,7 @@ import typer
 from steadywhite.cli.terminal import tell
 
 if TYPE_CHECKING:
-    from steadywhite.balance.files import Result
+    from steadywhite.balance.result import Result
 
 
 class Tally:

@@ -44,6 +44,7 @@ def evaluate(
     timelapse: bool = False,
     cache: PathLike | bool = True,
     workers: int | None = None,
+    cluster: str | None = None,
     overwrite: bool = False,
     worst: int = 3,
     progress: Callable[[float, float | None], None] | None = None,
@@ -65,6 +66,7 @@ def evaluate(
         max_side: Reduce every image to this size first.
         cache: A folder of estimates to reuse and add to. True is `output`/cache, if there is an output.
         workers: Worker processes; 0 works in this one, as is the default for callables and a few photos.
+        cluster: The address of a Dask scheduler, whose workers do the work instead.
         progress: Called with the files done and their total.
     """
     protocol = Protocol(
@@ -95,7 +97,9 @@ def evaluate(
         shelves = Path(cache).absolute()
     if workers is None:
         workers = _default_workers(opened, estimators.values())
-    measured = measure(opened, estimators, protocol, cache=shelves, workers=workers, progress=progress)
+    measured = measure(
+        opened, estimators, protocol, cache=shelves, workers=workers, cluster=cluster, progress=progress
+    )
     scores = [
         Scores(found if cut_list is None else cut_list.applied(found), protocol.stable_in(dataset))
         for dataset, found in zip(opened, measured, strict=True)

@@ -30,6 +30,7 @@ _PHOTOS_PER_JOB = 32
 _TIMED_PHOTOS = 12
 _VIDEO_TIMING_STEP = 100
 _SHORT_SEQUENCE = 64
+_CLUSTER_SHARES = 64
 
 
 def measure(
@@ -39,15 +40,17 @@ def measure(
     *,
     cache: Path | None,
     workers: int,
+    cluster: str | None = None,
     progress: Progress | None = None,
 ) -> list[Measurements]:
     contenders = tuple(_contender(label, estimator, cache) for label, estimator in estimators.items())
     worker, harvests = Worker(contenders, cache, protocol.max_side), [_Harvest() for _ in datasets]
     total, done = sum(len(dataset.samples) for dataset in datasets), 0
     plans = [job for number, dataset in enumerate(datasets) for job in _jobs(number, dataset, protocol)]
+    shares = _CLUSTER_SHARES if cluster else max(1, workers)
     # A sequence is followed as it is decoded, unless its length would leave the other workers idle.
-    longest = max(_SHORT_SEQUENCE, total // max(1, workers))
-    batch = max(1, min(_PHOTOS_PER_JOB, total // (4 * max(1, workers))))
+    longest = max(_SHORT_SEQUENCE, total // shares)
+    batch = max(1, min(_PHOTOS_PER_JOB, total // (4 * shares)))
     queue = [
         part
         for job in sorted(plans, key=lambda job: -len(job.tasks) * job.follow)
@@ -55,7 +58,7 @@ def measure(
     ]
     while queue:
         running, queue = queue, []
-        for outcome in run_jobs(worker, running, workers=min(workers, len(running))):
+        for outcome in run_jobs(worker, running, workers=min(workers, len(running)), cluster=cluster):
             job, harvest = outcome.item, harvests[outcome.item.dataset]
             for notice in outcome.notices:
                 notify(notice)
@@ -70,7 +73,12 @@ def measure(
             if progress is not None:
                 progress(done, total)
     late = [rest for job in plans if job.follow and (rest := harvests[job.dataset].unfollowed(job))]
-    for outcome in run_jobs(replace(worker, contenders=()), late, workers=min(workers, len(late))):
+    for outcome in run_jobs(
+        replace(worker, contenders=()),
+        late,
+        workers=min(workers, len(late)),
+        cluster=cluster if late else None,
+    ):
         harvests[outcome.item.dataset].add_changes(outcome.item, outcome.value, outcome.error)
     return [harvests.pop(0).finish(dataset, estimators, protocol) for dataset in datasets]
 

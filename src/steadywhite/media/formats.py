@@ -34,20 +34,24 @@ def check_size(path: Path, width: int, height: int, channels: int = 3) -> None:
         raise FileError(path, f"{width} x {height} is beyond the limit of {MAX_PIXELS // 10**6} megapixels")
 
 
-def natural_order(name: str) -> list[str | int]:
-    """A sort key that puts frame2 before frame10."""
-    parts = re.split(r"([0-9]+)", name.casefold())
-    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+def natural_order(name: str) -> str:
+    """A sort key that puts frame2 before frame10. It ends with a NUL and the name itself."""
+    counted = re.sub(r"0*([0-9]+)", lambda number: f"0{chr(len(number[1]))}{number[1]}", name.casefold())
+    return f"{counted}\0{name}"
 
 
 def find_files(folder: Path, suffixes: Collection[str], *, outside: Path | None = None) -> Iterator[Path]:
     """The files with these suffixes at any depth, in natural order, leaving out hidden ones and `outside`."""
     try:
         with os.scandir(folder) as entries:
-            names = [(entry.name, entry.is_dir(follow_symlinks=False)) for entry in entries]
+            # One string for each entry, as a folder may hold a great many.
+            keys = sorted(
+                natural_order(entry.name) + "/" * entry.is_dir(follow_symlinks=False) for entry in entries
+            )
     except OSError as error:
         raise FileError(folder, error.strerror or str(error)) from error
-    for name, is_folder in sorted(names, key=lambda entry: (natural_order(entry[0]), entry[0])):
+    for key in keys:
+        name, is_folder = key.rpartition("\0")[2], key.endswith("/")
         path = folder / name
         if name.startswith("."):
             continue

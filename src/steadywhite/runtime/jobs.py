@@ -1,18 +1,23 @@
-"""Run one function over many items in worker processes, with flat memory and crashes contained."""
+"""Run one function over many items, here or on a cluster, with flat memory and crashes contained."""
 
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
-from dataclasses import dataclass
-from typing import Generic, TypeVar, cast
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any, Generic, TypeVar
 
 from steadywhite.errors import SteadywhiteError, collect_notices
-from steadywhite.runtime.bands import THREADS_VARIABLE, core_count
+from steadywhite.runtime.pools import ClusterPool, Crashed, LocalPool, Pool
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
-_QUEUED_PER_WORKER = 8
+_QUEUED_PER_WORKER = 4
+# Quick jobs travel together, so that sending them costs little beside running them.
+_SECONDS_PER_CHUNK = 0.1
+_LARGEST_CHUNK = 64
 
 
 @dataclass(frozen=True)
@@ -37,67 +42,51 @@ def attempt(work: Callable[[Item], Value], item: Item) -> Outcome[Item, Value]:
 
 
 def run_jobs(
-    work: Callable[[Item], Value], items: Iterable[Item], *, workers: int
+    work: Callable[[Item], Value], items: Iterable[Item], *, workers: int, cluster: str | None = None
 ) -> Iterator[Outcome[Item, Value]]:
     """The outcome of `work(item)` for each item, in order.
 
-    With `workers=0` the jobs run in this process. Otherwise an item that crashes its worker costs only
-    itself. `work` may be a closure, and the caller needs no `__main__` guard.
+    Jobs run on the Dask scheduler at `cluster`, or else in `workers` processes; 0 is this process. In any
+    other, an item that crashes its worker costs only itself, but the jobs beside it may run twice.
+    `work` may be a closure, and the caller needs no `__main__` guard.
     """
-    if workers == 0:
+    if workers == 0 and cluster is None:
         yield from (attempt(work, item) for item in items)
         return
-    pool = _Pool(work, workers)
+    with closing(LocalPool(workers) if cluster is None else ClusterPool(cluster)) as pool:
+        waiting, size = iter(items), 1
+        pending: deque[tuple[list[Item], Any]] = deque()
+        while True:
+            while len(pending) < pool.size * _QUEUED_PER_WORKER and (chunk := list(islice(waiting, size))):
+                pending.append((chunk, pool.submit(_attempt_all, work, chunk)))
+            if not pending:
+                return
+            chunk, future = pending.popleft()
+            try:
+                outcomes, seconds = pool.result(future)
+            except Crashed:
+                # A crash takes other jobs with it. Only a run alone shows which one caused it.
+                pool.settle([other for _, other in pending])
+                outcomes = [_attempt_alone(pool, work, item) for item in chunk]
+            else:
+                size = (
+                    int(min(_SECONDS_PER_CHUNK * len(chunk) / max(seconds, 1e-6), 2 * size, _LARGEST_CHUNK))
+                    or 1
+                )
+            yield from (replace(outcome, item=item) for item, outcome in zip(chunk, outcomes, strict=True))
+
+
+def _attempt_all(work: Callable[[Any], Any], items: list[Any]) -> tuple[list[Outcome[Any, Any]], float]:
+    """Runs in a worker. The items do not travel back."""
+    start = time.perf_counter()
+    return [replace(attempt(work, item), item=None) for item in items], time.perf_counter() - start
+
+
+def _attempt_alone(pool: Pool, work: Callable[[Item], Value], item: Item) -> Outcome[Item, Value]:
     try:
-        for item in items:
-            pool.submit(item)
-            if len(pool.pending) > workers * _QUEUED_PER_WORKER:
-                yield pool.next_outcome()
-        while pool.pending:
-            yield pool.next_outcome()
-    finally:
-        pool.close()
-
-
-class _Pool(Generic[Item, Value]):
-    def __init__(self, work: Callable[[Item], Value], workers: int) -> None:
-        self.work, self.workers = work, workers
-        self.pending: deque[tuple[Item, Future[Outcome[Item, Value]]]] = deque()
-        self.executor = self._start()
-
-    def _start(self) -> Executor:
-        from loky import ProcessPoolExecutor
-
-        threads = str(max(1, core_count() // self.workers))
-        limits = dict.fromkeys([THREADS_VARIABLE, "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], threads)
-        return cast(Executor, ProcessPoolExecutor(self.workers, env=limits))
-
-    def _future(self, item: Item) -> Future[Outcome[Item, Value]]:
-        try:
-            return self.executor.submit(attempt, self.work, item)
-        except BrokenExecutor:
-            self.executor.shutdown()
-            self.executor = self._start()
-            return self.executor.submit(attempt, self.work, item)
-
-    def submit(self, item: Item) -> None:
-        self.pending.append((item, self._future(item)))
-
-    def next_outcome(self) -> Outcome[Item, Value]:
-        item, future = self.pending.popleft()
-        try:
-            return future.result()
-        except BrokenExecutor:
-            pass
-        # A crash takes every running job with it. Only a run alone shows whether this one caused it.
-        for _, other in self.pending:
-            other.exception()
-        try:
-            return self._future(item).result()
-        except BrokenExecutor:
-            return Outcome(item, error=SteadywhiteError("crashed its worker: damaged, or too big for memory"))
-
-    def close(self) -> None:
-        for _, future in self.pending:
-            future.cancel()
-        self.executor.shutdown()
+        (outcome,), _ = pool.result(pool.submit(_attempt_all, work, [item]))
+    except Crashed:
+        return Outcome(
+            item, error=SteadywhiteError("crashed its worker: it is damaged, or too big for memory")
+        )
+    return replace(outcome, item=item)  # type: ignore[no-any-return]

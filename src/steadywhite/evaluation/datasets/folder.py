@@ -58,7 +58,7 @@ class Folder:
 
 
 def _path_order(path: Path) -> tuple[object, ...]:
-    return natural_order(str(path.parent)), str(path.parent), natural_order(path.name), path.name
+    return natural_order(str(path.parent)), natural_order(path.name)
 
 
 def _unreadable(error: OSError) -> None:

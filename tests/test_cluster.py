@@ -1,0 +1,125 @@
+"""Against a real scheduler and two workers on loopback."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from photo_files import save, warm_photo
+from typer.testing import CliRunner
+
+import steadywhite as sw
+from steadywhite.cli import app
+from steadywhite.runtime.jobs import run_jobs
+
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """The address, and the workers' process ids. They run in another folder than the tests do."""
+    folder = tmp_path_factory.mktemp("cluster")
+    common = [
+        "--host",
+        "127.0.0.1",
+        "--no-dashboard",
+        "--dashboard-address",
+        "127.0.0.1:0",
+        "--scheduler-file",
+        "at.json",
+    ]
+    commands = [["scheduler", "--port", "0"], *[["worker", "--nthreads", "1", "--memory-limit", "0"]] * 2]
+    processes = [
+        subprocess.Popen(
+            [sys.executable, "-m", "dask", *command, *common],
+            cwd=folder,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+        for command in commands
+    ]
+    try:
+        with distributed.Client(
+            scheduler_file=str(folder / "at.json"), timeout=60, set_as_default=False
+        ) as client:
+            client.wait_for_workers(2, timeout=60)
+            yield client.scheduler.address, lambda: list(client.run(os.getpid).values())
+    finally:
+        for process in processes:
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+
+@pytest.fixture
+def photos(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "in").mkdir()
+    rng, rows = np.random.default_rng(0), ["file,r,g,b"]
+    for number in range(40):
+        save(tmp_path / f"in/{number}.png", (warm_photo() * rng.uniform(0.7, 1, 3)).astype(np.uint8))
+        rows.append(f"{number}.png,1,0.7,0.5")
+    (tmp_path / "in/ground_truth.csv").write_text("\n".join(rows))
+    return tmp_path
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def test_estimate_and_evaluate_equal_the_local_run(cluster, photos):
+    (photos / "mine.py").write_text("def brightest(picture):\n    return picture.linear.max(axis=(0, 1))\n")
+    save(photos / "mask.png", np.full((48, 64, 1), 255, np.uint8))
+    words = ["estimate", "in", "--plugin", "mine.py", "-m", "brightest", "--mask", "mask.png", "-f", "json"]
+    local, remote = (
+        CliRunner().invoke(app, [*words, *where]) for where in (["-j", "0"], ["--cluster", cluster[0]])
+    )
+    os.environ.pop("STEADYWHITE_PLUGINS")
+    assert len(json.loads(local.stdout)) == 40
+    assert remote.stdout == local.stdout
+
+    words = ["evaluate", "in", "-m", "gray-world", "--no-windows", "-f", "json"]
+    local, remote = (
+        CliRunner().invoke(app, [*words, *where]) for where in (["-j", "0"], ["--cluster", cluster[0]])
+    )
+    errors = [[line for line in run.stdout.splitlines() if '"recovery"' in line] for run in (local, remote)]
+    assert errors[0] == errors[1] != []
+
+
+def test_correct_equals_the_local_run_when_a_worker_is_killed(cluster, photos):
+    address, workers = cluster
+
+    def slowly(picture):
+        time.sleep(0.03)
+        return picture.linear.mean(axis=(0, 1))
+
+    def kill_midway(done, total):
+        if done == 10:
+            os.kill(workers()[0], signal.SIGKILL)
+
+    sw.correct_files("in", "local", method=slowly, workers=0)
+    results = sw.correct_files("in", "remote", method=slowly, cluster=address, progress=kill_midway)
+    assert [result.error for result in results] == [None] * 40
+    assert contents(photos / "remote") == contents(photos / "local")
+
+
+def test_a_file_that_kills_every_worker_costs_only_itself(cluster):
+    def work(number):
+        return os._exit(1) if number == 2 else number
+
+    assert [outcome.value for outcome in run_jobs(work, range(5), workers=0, cluster=cluster[0])] == [
+        0,
+        1,
+        None,
+        3,
+        4,
+    ]
+
+
+def test_a_missing_extra_is_named(photos, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(sw.UsageError, match=r"steadywhite\[cluster\]"):
+        sw.estimate_files("in", cluster="tcp://127.0.0.1:1")
