@@ -30,9 +30,16 @@ def find_motion(before: View, after: View) -> Motion:
     if motion.likeness >= _WELL_MATCHED:
         return motion
     # A fast pan is beyond the reach of optical flow alone.
-    shift, _ = cv2.phaseCorrelate(before.texture.copy(), after.texture.copy())
-    shifted = _aligned(before, after, np.rint(shift).astype(np.float32))
+    shifted = _aligned(before, after, _best_shift(before.texture, after.texture))
     return shifted if shifted.likeness > motion.likeness else motion
+
+
+def _best_shift(before: Floats, after: Floats) -> Floats:
+    """The (x, y) at the peak of the two textures' correlation."""
+    spectrum = cv2.mulSpectrums(cv2.dft(after), cv2.dft(before), 0, conjB=True)
+    peak = cv2.minMaxLoc(cv2.idft(spectrum, flags=cv2.DFT_REAL_OUTPUT))[3]
+    size = np.array(before.shape[::-1])
+    return np.asarray((peak + size // 2) % size - size // 2, np.float32)
 
 
 def _aligned(before: View, after: View, shift: Floats) -> Motion:
