@@ -165,7 +165,8 @@ def test_a_second_video_track_is_copied():
 @pytest.mark.skipif(not shutil.which("ffmpeg"), reason="needs ffmpeg to make the file")
 def test_subtitles_and_hdr10_metadata_are_kept():
     Path("a.srt").write_text("1\n00:00:00,000 --> 00:00:00,100\nHello\n")
-    hdr10 = "master-display=G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,50):max-cll=1000,400"
+    display = "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(10000000,50)"
+    hdr10 = f"master-display={display}:max-cll=1000,400"
     encoding = f"-c:v libx265 -preset ultrafast -pix_fmt yuv420p10le -x265-params {hdr10}:log-level=none"
     source = write_video("plain.mp4", warm(3))
     subprocess.run(f"ffmpeg -v error -i {source} -i a.srt {encoding} in.mkv".split(), check=True)
