@@ -1,15 +1,14 @@
 """Everything in a file but the main video: sound, subtitles, other tracks, chapters and tags."""
 
-import io
 from collections.abc import Callable
 from typing import Any, TypeAlias, cast
 
-import av
 from av import AudioStream, Packet
 from av.container import InputContainer, OutputContainer
 from av.stream import Discard, Stream
 
 from steadywhite.errors import notify
+from steadywhite.media.video.trial import starts
 
 Carrier: TypeAlias = Callable[["Packet[Any] | None"], "list[Packet[Any]]"]
 
@@ -54,15 +53,14 @@ def _fits(stream: Stream, muxer: str) -> bool:
     if stream.type == "data" and (stream.name is None or muxer not in (*QUICKTIME, "mpegts")):
         # Its packets mean nothing without a description that FFmpeg does not keep.
         return False
+    if muxer == "mxf":
+        # It starts only beside a video track, so it cannot be tried.
+        return isinstance(stream, AudioStream) and stream.name in ("pcm_s16le", "pcm_s24le")
     if stream.type == "attachment":
         return muxer == "matroska"
-    try:
-        with av.open(io.BytesIO(), "w", format=muxer) as trial:
-            copy_labels(stream, trial.add_stream_from_template(stream, opaque=True))
-            trial.start_encoding()
-    except (av.FFmpegError, ValueError):
-        return False
-    return True
+    return starts(
+        muxer, lambda trial: copy_labels(stream, trial.add_stream_from_template(stream, opaque=True))
+    )
 
 
 def _copier(stream: Stream, output: OutputContainer) -> Carrier:

@@ -1,6 +1,5 @@
 """Choose and set up the encoder: the input's codec family, layout and colour tags."""
 
-import io
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from steadywhite.media.video.planes import EXACT, nearest_layout
 from steadywhite.media.video.reader import Video
 from steadywhite.media.video.settings import PRESETS, EncoderSettings
 from steadywhite.media.video.side_data import display_matrix, hdr10_parameters, notify_lost
+from steadywhite.media.video.trial import starts
 
 _LIBRARIES = {
     "h264": "libx264",
@@ -26,12 +26,12 @@ _LIBRARIES = {
     "av1": "libsvtav1",
     "prores": "prores_ks",
 }
-_FALLBACKS = ("h264", "vp9", "mpeg2video")
+_FALLBACKS = ("h264", "vp9", "mpeg2video", "rawvideo")
 _DEFAULT_CRF = {"libx264": 16, "libx265": 18, "libvpx": 8, "libvpx-vp9": 18, "libsvtav1": 22}
 _DEFAULT_PRESET = "fast"
 _PARAMETERS = {"libx264": "x264-params", "libx265": "x265-params", "libsvtav1": "svtav1-params"}
 _PRORES_PROFILES = {"Proxy": 0, "LT": 1, "Standard": 2, "HQ": 3, "4444": 4, "XQ": 5}
-_INTERLACING = ("libx264", "mpeg2video", "mpeg4", "prores_ks", "dnxhd")
+_INTERLACING = ("libx264", "mpeg2video", "mpeg4", "prores_ks", "dnxhd", "dvvideo")
 _PROGRESSIVE = 1
 # FFmpeg's scale for the quantiser of the older codecs.
 _LAMBDA = 118
@@ -76,6 +76,9 @@ class Encoder:
         )
         if first.interlaced_frame and self.name in _INTERLACING:
             context.flags |= Flags.interlaced_dct | Flags.interlaced_me
+        if output.format.name == "avi":
+            # AVI stores no times, so reordered frames would be shown late.
+            context.options["bf"] = "0"
         if self.name == "libx265" and output.format.name in ("mp4", "mov"):
             # Apple's players open no other tag.
             context.codec_tag = "hvc1"
@@ -132,12 +135,12 @@ class Encoder:
 
 
 def choose_encoder(video: Video, first: VideoFrame, muxer: str, settings: EncoderSettings) -> Encoder | None:
-    """The first that really encodes a frame into this container. Says what will not be kept."""
+    """The first that opens with this container. Says what will not be kept."""
     own = video.stream.codec_context.codec.canonical_name
     wanted = settings.codec or own
     for codec in dict.fromkeys([wanted] if settings.codec else [own, *_FALLBACKS]):
         for encoder in _candidates(codec, video, first, settings):
-            if _works(encoder, muxer):
+            if starts(muxer, encoder.add_to):
                 if codec != wanted:
                     notify(f"{wanted} video cannot be written to this file: it becomes {codec}")
                 _notify_changes(encoder)
@@ -161,16 +164,6 @@ def _candidates(codec: str, video: Video, first: VideoFrame, settings: EncoderSe
     for choices in (exact[:1] or layouts, whole):
         if choices:
             yield Encoder(name, nearest_layout(own, choices), video, first, settings)
-
-
-def _works(encoder: Encoder, muxer: str) -> bool:
-    try:
-        with av.open(io.BytesIO(), "w", format=muxer) as trial:
-            encoder.add_to(trial)
-            trial.start_encoding()
-    except (av.FFmpegError, ValueError):
-        return False
-    return True
 
 
 def _notify_changes(encoder: Encoder) -> None:

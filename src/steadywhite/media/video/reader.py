@@ -36,7 +36,7 @@ class Video:
         self.rate = Fraction(self.stream.guessed_rate or self.stream.average_rate or 25)
         self.time_base = Fraction(self.stream.time_base or 1 / self.rate)
         self.count = 0
-        self._size = (0, 0)
+        self._size, self._delay = (0, 0), 0
         self._last_time: int | None = None
         decoder = self.stream.codec_context
         if decoder.width * decoder.height > MAX_FRAME_PIXELS:
@@ -104,6 +104,10 @@ class Video:
             raise FileError(self.path, str(error)) from None
         period = max(1, round(1 / (self.rate * self.time_base)))
         time, last = frame.best_effort_timestamp, self._last_time
+        if time is not None and self.container.format.name == "avi":
+            # AVI's times are those of decoding, and run ahead where frames are reordered.
+            self._delay = time - (self.stream.start_time or 0) if last is None else self._delay
+            time -= self._delay
         if time is None:
             time = 0 if last is None else last + period
         frame.pts = self._last_time = time if last is None else max(time, last + 1)

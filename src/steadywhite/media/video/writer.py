@@ -84,7 +84,13 @@ def _muxer_options(video: Video, muxer: str) -> dict[str, str]:
 def _passing_frames(video: Video, output: OutputContainer, encoder: Encoder) -> Iterator[VideoFrame]:
     stream, carriers = _add_streams(video, output, encoder)
     track = _Track(stream, encoder)
+    # A broadcast's clock starts anywhere. In another container that would be a long blank.
+    clocked = video.container.format.name in ("mpegts", "mpeg") and output.format.name != "mpegts"
+    start = Fraction(video.container.start_time or 0, av.time_base) if clocked else 0
     for item in video.contents():
+        if start and item.time_base:
+            shift = round(start / item.time_base)
+            item.pts, item.dts = (None if time is None else time - shift for time in (item.pts, item.dts))
         if isinstance(item, VideoFrame):
             yield item
             output.mux(track.encode(item))
