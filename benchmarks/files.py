@@ -2,20 +2,17 @@
 
 import os
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import cv2
 import numpy as np
 from PIL import Image
-from timing import photo, print_header, print_row
+from timing import STEADYWHITE, measured, photo, print_header, print_row
 
 from steadywhite.runtime.bands import core_count
 
-STEADYWHITE = [sys.executable, "-m", "steadywhite"]
 FLOOR = """
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -29,18 +26,6 @@ def copy(path):
 with ThreadPoolExecutor(int(sys.argv[3])) as pool:
     list(pool.map(copy, Path(sys.argv[1]).iterdir()))
 """
-
-
-def measured(*command, env=None):
-    """The seconds and peak megabytes of a process."""
-    start = time.perf_counter()
-    # A small process in between, as a child's peak starts from its parent's.
-    launcher = (
-        "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, stdout=s.DEVNULL); "
-    )
-    report = "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
-    peak = subprocess.check_output([sys.executable, "-S", "-c", launcher + report, *command], env=env)
-    return time.perf_counter() - start, int(peak) / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def folders(scratch):

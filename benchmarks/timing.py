@@ -1,12 +1,15 @@
 """What the speed benchmarks share: inputs, and timing side by side."""
 
 import statistics
+import subprocess
+import sys
 import time
 
 import cv2
 import numpy as np
 from matplotlib import cbook
 
+STEADYWHITE = [sys.executable, "-m", "steadywhite"]
 SIZES = {
     "64 px": (64, 64),
     "360 x 240": (240, 360),
@@ -26,17 +29,29 @@ def photo(size, seed=0):
     return cv2.add(image, np.random.default_rng(seed).integers(0, 8, image.shape, np.uint8))
 
 
-def side_by_side(*contenders, seconds=1.0):
+def side_by_side(*contenders, seconds=1.0, least=3):
     """The median milliseconds of each callable. They take turns, so that all meet the same conditions."""
     for contender in contenders:
         contender()
     times, end = [[] for _ in contenders], time.perf_counter() + seconds
-    while len(times[0]) < 3 or time.perf_counter() < end:
+    while len(times[0]) < least or time.perf_counter() < end:
         for contender, taken in zip(contenders, times, strict=True):
             start = time.perf_counter()
             contender()
             taken.append(1000 * (time.perf_counter() - start))
     return [statistics.median(taken) for taken in times]
+
+
+def measured(*command, env=None):
+    """The seconds and peak megabytes of a process."""
+    start = time.perf_counter()
+    # A small process in between, as a child's peak starts from its parent's.
+    launcher = (
+        "import resource as r, subprocess as s, sys; s.run(sys.argv[1:], check=True, stdout=s.DEVNULL); "
+    )
+    report = "print(r.getrusage(r.RUSAGE_CHILDREN).ru_maxrss)"
+    peak = subprocess.check_output([sys.executable, "-S", "-c", launcher + report, *command], env=env)
+    return time.perf_counter() - start, int(peak) / (1e6 if sys.platform == "darwin" else 1e3)
 
 
 def print_row(*cells):

@@ -1,5 +1,7 @@
 """The command line. Each command parses, calls the library and prints; none imports it before it runs."""
 
+import io
+import sys
 from collections.abc import Callable
 from typing import Annotated
 
@@ -48,4 +50,7 @@ for _command in COMMANDS:
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Results hold file names, which may be any bytes.
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     app(prog_name="steadywhite")

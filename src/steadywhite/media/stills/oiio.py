@@ -1,5 +1,6 @@
 """Pixels through OpenImageIO, which reads every depth and layout of PNG, TIFF and EXR."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,12 +10,15 @@ import numpy as np
 import OpenImageIO
 
 from steadywhite.arrays import Array
+from steadywhite.errors import FileError
 from steadywhite.media.formats import check_size
 
 
 @contextmanager
 def opened(path: Path, *, raw_color: bool = False) -> Iterator[Any]:
     """An `ImageInput` that gives the values as stored."""
+    if re.search("[\ud800-\udfff]", str(path)):
+        raise FileError(path, "its path is not valid UTF-8, which this format's reader needs; rename it")
     config = OpenImageIO.ImageSpec()
     config.attribute("oiio:UnassociatedAlpha", 1)
     config.attribute("oiio:RawColor", int(raw_color))
