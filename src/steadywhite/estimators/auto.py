@@ -1,17 +1,62 @@
-"""The default method."""
+"""The default method: a learned model for camera data, and one for rendered photos and video."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from steadywhite.color.illuminant import Illuminant
+from steadywhite.errors import FileError, notify
 from steadywhite.estimators.base import Estimator
-from steadywhite.estimators.edge_based import EdgeBased
+from steadywhite.estimators.cast_gate import correction_share
+from steadywhite.estimators.network_input import network_planes, network_space
 from steadywhite.pixels.flatness import is_flat
 from steadywhite.pixels.picture import Picture
+from steadywhite.runtime.models import Model, load_model
+
+_KINDS = {"camera": "auto-camera", "rendered": "auto-rendered"}
+_SIDES = range(8, 1025)
+# Between green and another channel. Pictures unlike any photo can drive a network further.
+_WIDEST_RATIO = 50
+# The expected error, in degrees, at which the confidence is one half.
+_DOUBTFUL = {"camera": 4.0, "rendered": 6.0}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Auto(Estimator):
-    """Shades of Gray, the most accurate of the classical methods on unseen cameras."""
+    """`model` is a file made by `steadywhite train auto`; it replaces the shipped model of its own domain."""
+
+    model: Path | None = None
+
+    @property
+    def trained_on(self) -> tuple[str, ...]:
+        models = [load_model(None, kind) for kind in _KINDS.values()]
+        models += [load_model(self.model, *_KINDS.values())] if self.model else []
+        return tuple(sorted({tag for model in models for tag in model.settings.get("trained_on", ())}))
 
     def estimate(self, picture: Picture) -> Illuminant | None:
-        return None if is_flat(picture) else EdgeBased(p=4)(picture.sampled(1024, 1024))
+        domain = picture.space.domain
+        model = self._model(domain)
+        if (side := model.settings.get("side")) not in _SIDES:
+            raise FileError(model.path, "is damaged: it states no usable input size")
+        if is_flat(picture):
+            return None
+        planes = network_planes(picture, side, side)
+        given = picture.thumbnail(side, side).weights
+        weights = planes[3] if given is None else planes[3] * given
+        if not (planes[:3] * weights).any():
+            return None
+        light, error, cast, evidence = model(
+            planes=planes[None], weights=(weights / weights.max())[None, None]
+        )
+        light = light.clip(1 / _WIDEST_RATIO, _WIDEST_RATIO)
+        if domain == "rendered":
+            light = light ** correction_share(cast)
+        confidence = 1 / (1 + (float(error[0]) / _DOUBTFUL[domain]) ** 2)
+        return Illuminant.of(light, network_space(picture), confidence=confidence, evidence=evidence[0])
+
+    def _model(self, domain: str) -> Model:
+        if self.model is not None:
+            own = load_model(self.model, *_KINDS.values())
+            if own.kind == _KINDS[domain]:
+                return own
+            notify(f"{self.model} is not for {domain} pictures, so the shipped model was used on those")
+        return load_model(None, _KINDS[domain])

@@ -45,7 +45,7 @@ def model_bytes(task: Task, provenance: Mapping[str, Any]) -> bytes:
     description = {
         "version": FORMAT_VERSION,
         "kind": task.kind,
-        "settings": dict(task.settings),
+        "settings": {**task.settings, "parameters": _size(task)},
         "training": {"steadywhite": __version__, **provenance},
     }
     helper.set_model_props(model, {METADATA_KEY: json.dumps(description)})
@@ -54,15 +54,24 @@ def model_bytes(task: Task, provenance: Mapping[str, Any]) -> bytes:
 
 def load_weights(task: Task, path: Path) -> None:
     """Start the task's network from a model file of its kind."""
-    file = load_model(path, task.kind).path
-    graph = onnx.load_from_string(file.read_bytes()).graph
+    model = load_model(path, task.kind)
+    misfit = FileError(
+        model.path, "holds a network of another shape; give its parameters, or --start scratch"
+    )
+    if model.settings.get("parameters", _size(task)) != _size(task):
+        raise misfit
+    graph = onnx.load_from_string(model.path.read_bytes()).graph
     state = task.network.state_dict()
     for stored in graph.initializer:
         name = stored.name.removesuffix(_HALF)
         if name not in state or state[name].shape != tuple(stored.dims) or stored.external_data:
-            raise FileError(file, "holds a network of another shape; give its parameters, or --start scratch")
+            raise misfit
         state[name] = torch.tensor(numpy_helper.to_array(stored))
     task.network.load_state_dict(state)
+
+
+def _size(task: Task) -> int:
+    return sum(weight.numel() for weight in task.network.parameters())
 
 
 def _halve_weights(graph: onnx.GraphProto) -> None:

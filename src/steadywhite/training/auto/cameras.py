@@ -14,6 +14,7 @@ _MIXING = 0.08
 # cameras measured by rawtoaces. A few pictures get far more, for phones, scanners and odd sensors.
 _GAINS = (0.12, 0.09)
 _ODD_SHARE, _ODD_GAINS = 0.06, 4
+_TO_GREY = (0.8, 0.45)
 
 
 def softened(planes: Tensor) -> Tensor:
@@ -26,6 +27,17 @@ def softened(planes: Tensor) -> Tensor:
 def keeping_grey(leaks: Tensor) -> Tensor:
     """Matrices with these entries off the diagonal, and rows that sum to 1."""
     return leaks + torch.diag_embed(1 - leaks.sum(2))
+
+
+def prescaled(planes: Tensor, lights: Tensor) -> tuple[Tensor, Tensor]:
+    """A fifth of a batch with red and blue raised, some all the way to grey.
+
+    Most sensors see daylight as green, but the measured ones range from there to neutral, and some cameras
+    and converters scale the channels before they store them.
+    """
+    way = chance(planes, 0.2) * uniform(planes, 0.25, 1)
+    gains = from_chroma(way[:, None] * (planes.new_tensor(_TO_GREY) + 0.15 * normal(planes, 2)))
+    return planes * functional.pad(gains, (0, 1), value=1)[..., None, None], lights * gains
 
 
 def other_camera(planes: Tensor, lights: Tensor, variety: float) -> tuple[Tensor, Tensor]:

@@ -5,15 +5,15 @@ from torch import Tensor
 from torch.nn import functional
 
 from steadywhite.training.auto.cameras import keeping_grey
+from steadywhite.training.auto.compression import compressed
 from steadywhite.training.tensors import chance, mixed, normal, uniform
 
 NEUTRAL_SHARE = 0.3
 # Off the diagonal of a typical matrix from balanced camera RGB to linear sRGB.
 _CAMERA_TO_SRGB = ((0, -0.62, -0.03), (-0.18, 0, -0.38), (0.07, -0.6, 0))
 _MID_GREY = 0.2
-_LUMA = (0.299, 0.587, 0.114)
 # The share of the photos that are miscast as an editor does it, by gains on the finished picture.
-_EDITED_SHARE = 0.6
+_EDITED_SHARE = 0.75
 
 
 def random_casts(like: Tensor) -> tuple[Tensor, Tensor]:
@@ -55,15 +55,15 @@ class Development:
 def miscast_photos(pixels: Tensor, lights: Tensor) -> tuple[Tensor, Tensor]:
     """Balanced photos under these lights, and the light that each really shows."""
     grey = pixels.mean(1, keepdim=True)
-    pixels = grey + (pixels - grey) * (0.15 * normal(pixels, 1, 1, 1)).exp()
+    pixels = grey + (pixels - grey) * (0.1 * normal(pixels, 1, 1, 1)).exp()
     # Compression leaves many pixels exactly grey. That must not become the only cue.
-    drift = 0.04 * normal(pixels, 3, 4, 4) * chance(pixels, 0.5).view(-1, 1, 1, 1)
+    drift = 0.04 * normal(pixels, 3, 4, 4) * chance(pixels, 0.25).view(-1, 1, 1, 1)
     drift = functional.interpolate(drift.exp(), pixels.shape[2:], mode="bilinear")
     pixels, edited = (pixels * drift).clamp(0, 1), round(_EDITED_SHARE * len(pixels))
     camera = Development(pixels[edited:])
     developed, shown = camera.miscast(camera.undevelop(pixels[edited:]), lights[edited:])
     miscast = torch.cat([_exposed(pixels[:edited], _of_mean_one(lights[:edited, :, None, None])), developed])
-    return _compressed(miscast), torch.cat([lights[:edited], shown])
+    return compressed(miscast), torch.cat([lights[:edited], shown])
 
 
 def miscast_camera_data(pixels: Tensor, truths: Tensor, lights: Tensor) -> tuple[Tensor, Tensor]:
@@ -73,16 +73,6 @@ def miscast_camera_data(pixels: Tensor, truths: Tensor, lights: Tensor) -> tuple
     white = brightest.topk(1 + brightest.shape[1] // 32).values[:, -1].maximum(0.05 * brightest.amax(1))
     exposure = uniform(pixels, 0.6, 1.4) / (white + 1e-6)
     return Development(pixels).miscast(balanced * exposure.view(-1, 1, 1, 1), lights)
-
-
-def _compressed(pixels: Tensor) -> Tensor:
-    """As JPEG and video leave a picture: the colour coarser than the brightness, and a little off."""
-    codes = pixels.sqrt()
-    color = codes - (codes * codes.new_tensor(_LUMA).view(3, 1, 1)).sum(1, keepdim=True)
-    coarse = functional.avg_pool2d(color, 2)
-    coarse += torch.randn_like(coarse[:1]) * uniform(pixels, 0, 1.5 / 255).view(-1, 1, 1, 1)
-    loss = uniform(pixels, -0.3, 1.2).clamp(0, 1).view(-1, 1, 1, 1)
-    return (codes + loss * (functional.interpolate(coarse, scale_factor=2) - color)).clamp(0, 1).square()
 
 
 def _of_mean_one(colors: Tensor) -> Tensor:

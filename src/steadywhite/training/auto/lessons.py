@@ -1,5 +1,6 @@
 """The batches, losses and validation figures of the camera model and the rendered model."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 
 import torch
@@ -7,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from steadywhite.estimators.cast_gate import correction_share
-from steadywhite.training.auto.cameras import other_camera, softened
+from steadywhite.training.auto.cameras import other_camera, prescaled, softened
 from steadywhite.training.auto.casts import miscast_camera_data, miscast_photos, random_casts
 from steadywhite.training.auto.network import Committee, Vote
 from steadywhite.training.examples import Examples
@@ -23,18 +24,22 @@ from steadywhite.training.tensors import (
 
 _CROP_SIDE, _LARGEST_SHIFT = 32, 4
 _PAIRS, _RENDERED_BATCH = 32, 64
-_PHOTO_SHARE = 0.5
+_PHOTO_SHARE = 0.7
 _MASKED_SHARE = 0.4
 # A labelled photo with a light nearer to grey than this counts as neutral.
 _NEUTRAL_DEGREES = 2.0
 
 
 @dataclass(frozen=True)
-class Lesson:
+class Lesson(ABC):
     network: Committee
     examples: Examples
-    fine_tuning: bool
-    steadiness: float
+
+    @abstractmethod
+    def loss(self) -> Tensor: ...
+
+    @abstractmethod
+    def figures(self, examples: Examples, side: int) -> dict[str, float]: ...
 
     def _votes(self, planes: Tensor) -> list[Vote]:
         return self.network.votes(planes, planes[:, 3:])
@@ -50,11 +55,17 @@ def _errors(vote: Vote, lights: Tensor) -> Tensor:
     return errors + 0.2 * (errors.detach() * (-vote.log_error).exp() + vote.log_error)
 
 
+@dataclass(frozen=True)
 class CameraLesson(Lesson):
+    steadiness: float
+    any_camera: bool
+
     def loss(self) -> Tensor:
         planes, lights = self.examples.draw(_PAIRS, self.examples.chances)
         planes = random_crops(softened(planes), _CROP_SIDE + _LARGEST_SHIFT, 0.5)
-        planes, lights = other_camera(planes, lights, 0.15 if self.fine_tuning else 1)
+        if self.any_camera:
+            planes, lights = prescaled(planes, lights)
+        planes, lights = other_camera(planes, lights, 1 if self.any_camera else 0.15)
         planes, lights = _shifted_pair(random_masks(planes, _MASKED_SHARE)), lights.repeat(2, 1)
         losses = [
             _errors(vote, lights).mean() + self.steadiness * angle(*from_chroma(vote.chroma).chunk(2)).mean()
@@ -87,7 +98,7 @@ class RenderedLesson(Lesson):
         ]
         planes, lights, cast = (torch.cat(part) for part in zip(*batches, strict=True))
         # On a neutral photo the gate hides the estimate, so there it matters less.
-        importance = torch.where(cast, 1, 0.5)
+        importance = torch.where(cast, 1, 0.3)
         losses = [
             (importance * _errors(vote, lights)).mean()
             + 2 * functional.binary_cross_entropy_with_logits(vote.cast, cast.float())

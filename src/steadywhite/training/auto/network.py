@@ -13,7 +13,7 @@ from torch.nn import functional
 from steadywhite.training.tensors import from_chroma, to_chroma
 
 _MARGIN = 2
-_FEATURES = 8
+_FEATURES, _EXTREMES = 8, 15
 _TINY = 1e-6
 # Colours this far below the mean are mostly noise.
 _DARK = 0.03
@@ -43,7 +43,7 @@ def _pooled(cells: Tensor, shares: Tensor) -> Tensor:
 class Member(nn.Module):
     """Looks at the picture balanced by its mean colour, and corrects that guess."""
 
-    def __init__(self, width: int, cell: int, reaches: tuple[int, ...]) -> None:
+    def __init__(self, width: int, told: int, cell: int, reaches: tuple[int, ...]) -> None:
         super().__init__()
         self.width = width
         self.stem = nn.Sequential(_layer(_FEATURES, width // 2, 2, 2), _layer(width // 2, width))
@@ -51,12 +51,12 @@ class Member(nn.Module):
             self.stem.append(nn.AvgPool2d(cell // 2))
         self.blocks = nn.ModuleList(_layer(width, width, reach) for reach in reaches)
         self.contexts = nn.ModuleList(
-            nn.Sequential(nn.Linear(width + 2, width), nn.SiLU(), nn.Linear(width, 2 * width))
+            nn.Sequential(nn.Linear(width + told, width), nn.SiLU(), nn.Linear(width, 2 * width))
             for _ in self.blocks
         )
         self.ballot = nn.Conv2d(width, 3, 1)
         self.judge = nn.Sequential(
-            nn.Linear(width + 4, 2 * width), nn.SiLU(), nn.Linear(2 * width, width), nn.SiLU()
+            nn.Linear(width + told + 2, 2 * width), nn.SiLU(), nn.Linear(2 * width, width), nn.SiLU()
         )
         self.verdict = nn.Linear(width, 4)
         self.ballot.weight.data *= 0.1
@@ -82,12 +82,11 @@ class Committee(nn.Module):
     log odds of a cast, and the evidence of each cell.
     """
 
-    def __init__(
-        self, *, members: int, width: int, rendered: bool, cell: int, reaches: tuple[int, ...]
-    ) -> None:
+    def __init__(self, *, members: int, width: int, rendered: bool) -> None:
         super().__init__()
-        self.rendered, self.cell = rendered, cell
-        self.members = nn.ModuleList(Member(width, cell, reaches) for _ in range(members))
+        self.rendered, self.cell = rendered, 4 if rendered else 2
+        told, reaches = (2 + _EXTREMES, (1, 3)) if rendered else (2, (1, 1, 1))
+        self.members = nn.ModuleList(Member(width, told, self.cell, reaches) for _ in range(members))
 
     def votes(self, planes: Tensor, weights: Tensor) -> list[Vote]:
         features, guess, told = self._read(planes, weights)
@@ -114,11 +113,11 @@ class Committee(nn.Module):
         mean = (planes[:, :3] * weights).sum((2, 3)) / (weights.sum((2, 3)) + _TINY)
         mean = mean + 0.01 * mean.mean(1, keepdim=True) + _TINY**2
         guess = to_chroma(mean)
-        return (
-            self._features(planes, mean),
-            guess,
-            2 * guess if self.rendered else 3 * (guess - _CAMERA_CHROMA),
-        )
+        if self.rendered:
+            told = torch.cat([2 * guess, _extremes(planes[:, :3], weights)], 1)
+        else:
+            told = 3 * (guess - _CAMERA_CHROMA)
+        return self._features(planes, mean), guess, told
 
     def _features(self, planes: Tensor, grey: Tensor) -> Tensor:
         pixels, valid = planes[:, :3], planes[:, 3:]
@@ -132,3 +131,21 @@ class Committee(nn.Module):
         else:
             rest = [(balanced + _TINY).sqrt() - 1, valid, torch.ones_like(valid)]
         return (torch.cat([*relative, *rest], 1) * valid).contiguous(memory_format=torch.channels_last)
+
+
+def _extremes(pixels: Tensor, weights: Tensor) -> Tensor:
+    """The colour and level of the shadows and of ever brighter highlights, and how much each channel clips.
+
+    A finished photo usually runs from neutral black to neutral white, so its ends show a later cast.
+    """
+    shares = weights / (weights.sum((2, 3), keepdim=True) + _TINY)
+    pixels = pixels * (weights > 0)
+    peak = pixels.amax((2, 3), keepdim=True) + _TINY
+    logs = [-((shares / (pixels + 0.003).square()).sum((2, 3)) + _TINY).log() / 2]
+    power = pixels / peak
+    for order in (4, 16, 64):
+        power = power.clamp(min=1e-4).square().square()
+        logs.append(((shares * power).sum((2, 3)) + _TINY).log() / order + peak.flatten(1).log())
+    described = [part for log in logs for part in (4 * (log[:, ::2] - log[:, 1:2]), 0.5 * log[:, 1:2] + 0.5)]
+    clipped = (shares * (20 * pixels - 19).clamp(min=0)).sum((2, 3))
+    return torch.cat([*described, 0.5 * (clipped + 0.003).log() + 2], 1)

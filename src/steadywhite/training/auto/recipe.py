@@ -7,24 +7,24 @@ import torch
 from torch import Tensor
 
 from steadywhite.errors import UsageError
-from steadywhite.training.auto.lessons import CameraLesson, RenderedLesson
+from steadywhite.training.auto.lessons import CameraLesson, Lesson, RenderedLesson
 from steadywhite.training.auto.network import Committee
 from steadywhite.training.examples import Sources
 from steadywhite.training.optimizers import Muon
 from steadywhite.training.task import Recipe, Task
 
 _CAMERA_SIDE, _PHOTO_SIDE, _WORKING_SIDE = 64, 96, 50
-_STEPS, _FINE_TUNING_STEPS = 6000, 300
+_STEPS, _FINE_TUNING_STEPS = 5000, 300
 _RATE, _FINE_TUNING_RATE = 0.02, 0.0005
 _DECAY = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
 class AutoRecipe(Recipe):
-    """`domain=data` trains the rendered model if any image is rendered, and else the camera model.
+    """`domain=data` trains the rendered model if any data set is rendered, and else the camera model.
 
-    `members` networks of `width` channels are averaged. `steadiness` weighs the disagreement between two
-    crops against the error.
+    `members` networks of `width` channels are averaged. `steadiness` weighs, for the camera model, the
+    disagreement between two crops against the error.
     """
 
     fine_tunes_below: ClassVar[int] = 1000
@@ -33,8 +33,6 @@ class AutoRecipe(Recipe):
     members: int = 4
     width: int = 48
     steadiness: float = 1.0
-    reach: str = "111"
-    cell: int = 2
 
     def __post_init__(self) -> None:
         if not (1 <= self.members <= 32 and 8 <= self.width <= 1024 and 0 <= self.steadiness <= 100):
@@ -42,21 +40,15 @@ class AutoRecipe(Recipe):
 
     def prepare(self, sources: Sources, *, fine_tuning: bool) -> Task:
         rendered = self.domain == "rendered" or (self.domain == "data" and sources.holds_rendered())
+        network = Committee(members=self.members, width=self.width, rendered=rendered)
+        network.to(sources.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        lesson: Lesson
         if rendered:
             training, validation = sources.examples(_PHOTO_SIDE, _PHOTO_SIDE)
+            lesson = RenderedLesson(network, training)
         else:
             training, validation = sources.camera_examples(_CAMERA_SIDE, _CAMERA_SIDE)
-        network = Committee(
-            members=self.members,
-            width=self.width,
-            reaches=tuple(map(int, self.reach)),
-            rendered=rendered,
-            cell=self.cell,
-        )
-        network.to(sources.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        lesson = (RenderedLesson if rendered else CameraLesson)(
-            network, training, fine_tuning, self.steadiness
-        )
+            lesson = CameraLesson(network, training, self.steadiness, any_camera=not fine_tuning)
 
         def loss(step: int) -> Tensor:
             # A few dozen images must not replace the statistics of thousands.
