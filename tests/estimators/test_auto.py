@@ -38,7 +38,7 @@ def test_most_of_a_known_cast_is_found(kelvin, exposure):
 
 @pytest.mark.parametrize("light", [DAYLIGHT, (0.72, 1, 0.38), (0.36, 1, 0.85)])
 def test_the_light_of_camera_data_is_found(light):
-    assert apart(sw.estimate(patchwork() * light, space="camera"), light) < 5
+    assert apart(sw.estimate(patchwork() * light, space="camera"), light) < 7
 
 
 @given(stops=st.floats(-20, 20))

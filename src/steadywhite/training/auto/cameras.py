@@ -29,6 +29,20 @@ def keeping_grey(leaks: Tensor) -> Tensor:
     return leaks + torch.diag_embed(1 - leaks.sum(2))
 
 
+def with_test_patterns(planes: Tensor, lights: Tensor) -> Tensor:
+    """The last few pictures replaced by patches of random colours under their light.
+
+    Real scenes are yellower than grey on average. Charts and graphics are not, and must not be judged so.
+    """
+    count, side = max(1, len(planes) // 16), planes.shape[-1]
+    few, patches = planes[-count:], int(torch.randint(3, 13, ()))
+    saturation = uniform(few, 0, 0.6).view(-1, 1, 1, 1)
+    colors = 0.5 * normal(few, 1, patches, patches) + saturation * normal(few, 3, patches, patches)
+    texture = uniform(few, 0, 0.1).view(-1, 1, 1, 1) * normal(few, 1, side, side)
+    pixels = (functional.interpolate(colors, side) + texture).exp() * lights[-count:, :, None, None]
+    return torch.cat([planes[:-count], functional.pad(pixels, (0, 0, 0, 0, 0, 1), value=1)])
+
+
 def prescaled(planes: Tensor, lights: Tensor) -> tuple[Tensor, Tensor]:
     """A fifth of a batch with red and blue raised, some all the way to grey.
 

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from steadywhite.estimators.cast_gate import correction_share
-from steadywhite.training.auto.cameras import other_camera, prescaled, softened
+from steadywhite.training.auto.cameras import other_camera, prescaled, softened, with_test_patterns
 from steadywhite.training.auto.casts import miscast_camera_data, miscast_photos, random_casts
 from steadywhite.training.auto.network import Committee, Vote
 from steadywhite.training.examples import Examples
@@ -64,7 +64,7 @@ class CameraLesson(Lesson):
         planes, lights = self.examples.draw(_PAIRS, self.examples.chances)
         planes = random_crops(softened(planes), _CROP_SIDE + _LARGEST_SHIFT, 0.5)
         if self.any_camera:
-            planes, lights = prescaled(planes, lights)
+            planes, lights = prescaled(with_test_patterns(planes, lights), lights)
         planes, lights = other_camera(planes, lights, 1 if self.any_camera else 0.15)
         planes, lights = _shifted_pair(random_masks(planes, _MASKED_SHARE)), lights.repeat(2, 1)
         losses = [
