@@ -39,7 +39,7 @@ def test_the_gains_are_von_kries_in_linear_light(dtype, space, shape):
     assert (fixed.dtype, fixed.shape) == (image.dtype, image.shape)
     expected = curve.encode(curve.decode(fractions(image)) * (WARM @ SRGB.luminance) / WARM)
     np.testing.assert_allclose(
-        fractions(fixed), expected, atol={1: 0.6 / 255, 2: 1e-3}.get(image.itemsize, 1e-6)
+        fractions(fixed), expected, atol={1: 0.6 / 255, 2: 1e-3}.get(image.itemsize, 3e-6)
     )
 
 

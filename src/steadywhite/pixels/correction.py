@@ -7,8 +7,9 @@ import numpy as np
 
 from steadywhite.arrays import Array, Floats
 from steadywhite.color.curves import LINEAR
+from steadywhite.pixels.curve_tables import curve_table, interpolated
 from steadywhite.pixels.encoding import KERNEL_TYPES, TABLE_TYPES, decoding_table, row_chunks
-from steadywhite.pixels.highlights import keep_highlights, kept_highlight, stored_ramp
+from steadywhite.pixels.highlights import kept_highlight, stored_ramp
 from steadywhite.pixels.picture import Picture
 from steadywhite.runtime.bands import in_bands
 from steadywhite.runtime.kernels import kernel, read_only
@@ -24,7 +25,7 @@ def apply_matrix(picture: Picture, matrix: Floats, *, in_place: bool = False) ->
         return pixels if in_place else pixels.copy()
     if np.count_nonzero(matrix) > 3:
         return apply_in_linear(
-            picture, lambda light, _: light @ matrix.T.astype(light.dtype), in_place=in_place
+            picture, lambda light, _: light.reshape(-1, 3) @ matrix.T.astype(light.dtype), in_place=in_place
         )
     if (
         picture.encoding.curve == LINEAR
@@ -41,7 +42,8 @@ def apply_matrix(picture: Picture, matrix: Floats, *, in_place: bool = False) ->
         work = partial(_look_up_rows, read_only(pixels), _tables(picture, gains), _ramp(picture), out)
         in_bands(work, picture.height, 6 * picture.width)
         return out
-    return apply_in_linear(picture, lambda light, _: light * gains.astype(light.dtype), in_place=in_place)
+    row = np.tile(gains, picture.width).reshape(-1, 3)
+    return apply_in_linear(picture, lambda light, _: light * row.astype(light.dtype), in_place=in_place)
 
 
 def changes_nothing(matrix: Floats) -> bool:
@@ -54,30 +56,59 @@ def apply_in_linear(
     """Any correction: `change(light, rows)` maps the linear light of some rows. Slower than gains."""
     pixels, encoding = picture.pixels, picture.encoding
     out = pixels if in_place else np.empty(pixels.shape, pixels.dtype)
-    exact = np.float32 if pixels.dtype.itemsize <= 2 or pixels.dtype == np.float32 else np.float64
+    wider = np.dtype(np.float32 if pixels.itemsize <= 2 else np.float64)
+    working = pixels.dtype if pixels.dtype in KERNEL_TYPES else wider
+    # Double precision is encoded exactly, before the kernel. The kernel encodes the rest from a table.
+    exact = working == np.float64
+    table = curve_table(LINEAR if exact else encoding.curve, encodes=True)
+    levels = (1.0, 0.0) if exact else (encoding.span, encoding.black)
     low, slope, half = _ramp(picture)
+    ramp = (low, slope, half if working.kind == "u" else np.float32(0))
 
     def correct_band(start: int, stop: int) -> None:
         for rows in row_chunks(start, stop, 3 * picture.width):
-            before = pixels[rows].astype(exact, order="C")
+            before = pixels[rows].astype(working, order="C")
             with np.errstate(all="ignore"):
-                if pixels.dtype in TABLE_TYPES:
-                    light = decoding_table(encoding, pixels.dtype).take(pixels[rows])
-                else:
-                    light = encoding.decode(before)
-                after = np.clip(encoding.encode(change(light, rows)), *_limits(picture), order="C")
-            if encoding.white is not None:
-                keep_highlights(read_only(before.reshape(-1)), after.reshape(-1), low, slope)
-            out[rows] = np.rint(after) if half else after
+                light = change(encoding.decode(before), rows)
+                light = encoding.encode(light) if exact else light.astype(np.float32, copy=False)
+                _store(light.ravel(), table, *levels, *_limits(picture), ramp, before.reshape(-1))
+                out[rows] = np.rint(before) if half and working.kind == "f" else before
 
     in_bands(correct_band, picture.height, 60 * picture.width)
     return out
 
 
+@kernel
+def _store(
+    light: Array,
+    table: Array,
+    span: float,
+    black: float,
+    lowest: float,
+    highest: float,
+    ramp: _Ramp,
+    pixels: Array,
+) -> None:
+    """Replace flat pixels with their corrected light: encoded, limited, and with highlights kept."""
+    low, slope, half = ramp
+    for i in range(light.size):
+        value = (interpolated(table, np.float32(light[i])) if table.size else light[i]) * span + black
+        light[i] = lowest if value < lowest else highest if value > highest else value
+    for x in range(light.size // 3):
+        r, g, b = pixels[3 * x], pixels[3 * x + 1], pixels[3 * x + 2]
+        new_r, new_g, new_b = light[3 * x], light[3 * x + 1], light[3 * x + 2]
+        if max(r, g, b) > low:
+            top = max(new_r, new_g, new_b)
+            new_r = kept_highlight(light.dtype.type(r), new_r, top, low, slope)
+            new_g = kept_highlight(light.dtype.type(g), new_g, top, low, slope)
+            new_b = kept_highlight(light.dtype.type(b), new_b, top, low, slope)
+        pixels[3 * x], pixels[3 * x + 1], pixels[3 * x + 2] = new_r + half, new_g + half, new_b + half
+
+
 def _limits(picture: Picture) -> tuple[float, float]:
     dtype, white = picture.pixels.dtype, picture.encoding.white
     limits = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
-    return float(limits.min), float(limits.max) if white is None else min(white, float(limits.max))
+    return float(limits.min), min(np.inf if white is None else white, float(limits.max))
 
 
 def _ramp(picture: Picture) -> _Ramp:

@@ -8,6 +8,7 @@ import numpy as np
 
 from steadywhite.arrays import Array, Floats
 from steadywhite.color.curves import LINEAR, Curve
+from steadywhite.pixels.curve_tables import curve_table, decode_floats
 from steadywhite.runtime.bands import in_bands
 from steadywhite.runtime.kernels import inlined, kernel, read_only
 
@@ -39,7 +40,16 @@ class Encoding:
         return 1.0 if self.white is None else self.white - self.black
 
     def decode(self, stored: Array) -> Floats:
-        return self.curve.decode((stored - self.black) / self.span)
+        """uint8, uint16 and float32 are decoded from tables, to float32."""
+        if stored.dtype in TABLE_TYPES:
+            return np.asarray(decoding_table(self, stored.dtype).take(stored))
+        if stored.dtype != np.float32:
+            return self.curve.decode((stored - self.black) / self.span)
+        light, table = np.empty(stored.shape, np.float32), curve_table(self.curve, encodes=False)
+        decode_floats(
+            read_only(stored.ravel()), np.float32(self.black), np.float32(1 / self.span), table, light.ravel()
+        )
+        return light
 
     def encode(self, light: Floats) -> Floats:
         return self.curve.encode(light) * self.span + self.black
@@ -53,9 +63,8 @@ class Encoding:
         light = np.empty_like(rows)
 
         def decode_band(start: int, stop: int) -> None:
-            with np.errstate(all="ignore"):
-                for chunk in row_chunks(start, stop, rows.shape[1]):
-                    light[chunk] = self.decode(rows[chunk])
+            for chunk in row_chunks(start, stop, rows.shape[1]):
+                light[chunk] = self.decode(rows[chunk])
 
         in_bands(decode_band, len(rows), 20 * rows.shape[1])
         return LINEAR_LIGHT.for_kernels(read_only(light))

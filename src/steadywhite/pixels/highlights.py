@@ -6,9 +6,8 @@ stays as high as the pixel's brightest corrected channel, but never rises above 
 
 import numpy as np
 
-from steadywhite.arrays import Array
 from steadywhite.pixels.encoding import Encoding
-from steadywhite.runtime.kernels import inlined, kernel
+from steadywhite.runtime.kernels import inlined
 from steadywhite.runtime.lanes import Lanes
 
 # In linear light. The effect fades in between the two, as compression scatters clipped values downwards.
@@ -28,14 +27,3 @@ def kept_highlight(
     """A channel's final value, as a number or in lanes. `brightest` is its pixel's largest corrected one."""
     share = min(max((before - low) * slope, np.float32(0)), np.float32(1))
     return after + share * max(min(before, brightest) - after, np.float32(0))
-
-
-@kernel
-def keep_highlights(before: Array, after: Array, low: np.float32, slope: np.float32) -> None:
-    """Mend corrected float pixels in place; both arrays are flat."""
-    for x in range(before.size // 3):
-        brightest = max(after[3 * x], after[3 * x + 1], after[3 * x + 2])
-        for channel in range(3):
-            after[3 * x + channel] = kept_highlight(
-                before[3 * x + channel], after[3 * x + channel], brightest, low, slope
-            )
