@@ -5,10 +5,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
-from steadywhite.cli.terminal import print_table, progress_bar
-from steadywhite.errors import UsageError
+from steadywhite.cli.terminal import print_table, progress_bar, tell
+from steadywhite.errors import FileError, UsageError
 
 if TYPE_CHECKING:
     from steadywhite.training.loop import Progress
@@ -42,6 +42,12 @@ def train(
         raise UsageError("training needs PyTorch and ONNX: pip install 'steadywhite[train]'")
     from steadywhite.training import run
 
+    problems: list[FileError] = []
+
+    def leave_out(problem: FileError) -> None:
+        problems.append(problem)
+        tell("error", f"left out {problem}")
+
     with progress_bar("Reading, then training") as show:
 
         def report(progress: "Progress") -> None:
@@ -63,6 +69,9 @@ def train(
             device=device,
             overwrite=overwrite,
             on_read=show,
+            on_problem=leave_out,
             report=report,
         )
     print_table(("model", *figures), [(output, *(f"{value:.3f}" for value in figures.values()))])
+    if problems:
+        raise Exit(1)

@@ -52,6 +52,10 @@ class Examples:
         return self.planes.index_select(0, chosen).float(), self.lights[chosen]
 
 
+def notify_left_out(problem: FileError) -> None:
+    notify(f"left out {problem}")
+
+
 @dataclass(frozen=True)
 class Sources:
     """The user's data. Without `held_out` data sets, a `share` of the scenes validates."""
@@ -61,6 +65,7 @@ class Sources:
     share: float = 0.1
     device: str = "cpu"
     on_read: Callable[[int, int], object] = lambda done, total: None
+    on_problem: Callable[[FileError], object] = notify_left_out
 
     def examples(self, height: int, width: int) -> tuple[Examples, Examples]:
         """Training and validation examples of this size. The second may be empty."""
@@ -73,14 +78,14 @@ class Sources:
             try:
                 picture = sample.load()
             except FileError as error:
-                notify(f"left out {error}")
+                self.on_problem(error)
                 continue
             pixels = network_planes(picture, height, width)
             truth = np.power(sample.truth or (1, 1, 1), everything[origin].truth_gamma)
             light = Illuminant.of(truth, picture.space).in_space(network_space(picture)).rgb
             rendered = picture.space.domain == "rendered"
             if not (sample.truth or rendered) or not pixels[:3].any() or min(light) == 0:
-                notify(f"left out {sample.path}: it is black, or is camera data with no usable light given")
+                self.on_problem(FileError(sample.path, "is black, or is camera data with no usable light"))
                 continue
             planes[len(facts)] = torch.from_numpy(pixels)
             validates = origin >= len(self.datasets) if self.held_out else self.validates(sample)

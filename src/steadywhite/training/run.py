@@ -8,11 +8,11 @@ from pathlib import Path
 
 import torch
 
-from steadywhite.errors import UsageError, notify
-from steadywhite.evaluation.datasets import Dataset, open_datasets
+from steadywhite.errors import FileError, UsageError, notify
+from steadywhite.evaluation.datasets import open_datasets
 from steadywhite.runtime.atomic import atomic_output, refuse_existing
 from steadywhite.runtime.models import load_model, shipped_path
-from steadywhite.training.examples import Sources
+from steadywhite.training.examples import Sources, notify_left_out
 from steadywhite.training.export import load_weights, model_bytes
 from steadywhite.training.loop import Checkpoint, Progress, fit
 from steadywhite.training.methods import make_recipe
@@ -35,6 +35,7 @@ def train(
     device: str = "cpu",
     overwrite: bool = False,
     on_read: Callable[[int, int], object] = lambda done, total: None,
+    on_problem: Callable[[FileError], object] = notify_left_out,
     report: Callable[[Progress], object] = lambda progress: None,
 ) -> Mapping[str, float]:
     """Train a method, write its model file, and return the validation figures.
@@ -46,11 +47,16 @@ def train(
             By default scratch, unless there are too few images for that.
         steps: By default the recipe's own number.
         validation: The share of the images to keep out of training, unless `validate_on` names data sets.
+        on_problem: Is told of each image that is left out. By default that is a `Notice`.
     """
     target, recipe = Path(output), make_recipe(method) if isinstance(method, str) else method
     _check_options(steps, validation, device)
     refuse_existing(target, overwrite)
-    sources = Sources(_open(datasets, space), _open(validate_on, space), validation, device, on_read)
+    held_out = open_datasets(validate_on, space=space) if validate_on else []
+    sources = Sources(open_datasets(datasets, space=space), held_out, validation, device, on_read, on_problem)
+    for dataset in (*sources.datasets, *held_out):
+        for problem in dataset.problems:
+            on_problem(problem)
     if start is None:
         few = sum(len(dataset.samples) for dataset in sources.datasets) < recipe.fine_tunes_below
         start = "shipped" if few else "scratch"
@@ -89,11 +95,3 @@ def _check_options(steps: int | None, validation: float, device: str) -> None:
     devices = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
     if (f"{device}:0" if device == "cuda" else device) not in devices:
         raise UsageError(f"there is no device {device!r} here. Valid: {', '.join(devices)}")
-
-
-def _open(folders: Folders, space: str | None) -> list[Dataset]:
-    datasets = open_datasets(folders, space=space) if folders else []
-    for dataset in datasets:
-        for problem in dataset.problems:
-            notify(f"left out {problem}")
-    return datasets
