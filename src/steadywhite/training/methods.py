@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 # Each recipe's home, as `module:Class` in this package.
 RECIPES = {
     "auto": "auto.recipe:AutoRecipe",
+    "quasi-unsupervised": "quasi_unsupervised.recipe:QuasiUnsupervisedRecipe",
+    "ffcc": "ffcc.recipe:FFCCRecipe",
 }
 
 
