@@ -17,7 +17,8 @@ LONGEST_FLASH = 4
 _UNSEEN = 0.02**2
 # The error of handing over to a whole new set of points, as a share of one point's error.
 _HANDOVER = 0.15
-_STRAYING = 0.05
+_USUAL_STRAYS, _DOUBT = 0.16, 50.0
+_SMOOTHING = 0.2
 
 
 class Change(NamedTuple):
@@ -51,6 +52,7 @@ class ChangeMeter:
         self._scene: Landmarks | None = None
         self._interrupted: Landmarks | None = None
         self._interrupted_for = 0
+        self._velocity = np.zeros((2, 2))
 
     def __call__(self, picture: Picture) -> Change:
         self._size = self._size or view_size(picture)
@@ -83,12 +85,17 @@ class ChangeMeter:
             return motion.likeness, None
         self._scene, reading = followed
         warm, cool = self._scene.light[:2].tolist()
-        return motion.likeness, Change(warm, cool, _drift(reading), reading.noise, motion.likeness)
+        # Smoothed twice, flicker has next to no speed.
+        self._velocity[0] += _SMOOTHING * (self._scene.light[:2] - scene.light[:2] - self._velocity[0])
+        self._velocity[1] += _SMOOTHING * (self._velocity[0] - self._velocity[1])
+        drift = _drift(reading, float(np.hypot(*self._velocity[1])))
+        return motion.likeness, Change(warm, cool, drift, reading.noise, motion.likeness)
 
 
-def _drift(reading: Reading) -> float:
-    # Many strays at once mean that the scene itself is changing, as in a dissolve.
-    return reading.gone * (_HANDOVER * reading.noise) ** 2 + (_STRAYING * reading.strayed) ** 2
+def _drift(reading: Reading, speed: float) -> float:
+    # A steady change in which many points disagree is the scene's own, as in a dissolve.
+    doubt = _DOUBT * speed * max(reading.strayed - _USUAL_STRAYS, 0)
+    return reading.gone * (_HANDOVER * reading.noise) ** 2 + doubt**2
 
 
 def measure_changes(pictures: Iterable[Picture]) -> Floats:

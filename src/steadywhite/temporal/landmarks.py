@@ -15,17 +15,19 @@ from steadywhite.temporal.motion import Motion
 from steadywhite.temporal.view import UNUSABLE, View
 
 _SPACING = 3
-_X, _Y, _WARM, _COOL, _VARIANCE, _BRIGHTNESS, _TRUST = range(7)
+_X, _Y, _WARM, _COOL, _VARIANCE, _BRIGHTNESS, _TRUST, _AGE = range(8)
 # A point that strays from the rest by this many standard deviations is on another surface.
-_STRAY = 3.0
+_STRAY = 1.5
 _STRAY_BRIGHTNESS = 0.3
+# However bright, a surface may change its colour by this much as the view of it changes.
+_SURFACE_ERROR = 0.06
 _FEWEST_POINTS = 12
 _ROUNDS = 3
 
 
 @dataclass(frozen=True)
 class Reading:
-    """`noise` is the error of one typical point. `gone` and `strayed` are shares of the points."""
+    """`noise` is the error of one typical point. `gone` and `strayed` are shares of the points, by age."""
 
     noise: float
     gone: float
@@ -42,7 +44,7 @@ class Landmarks:
 
     @classmethod
     def start(cls, view: View, light: Floats) -> Self:
-        return cls(view, light, _replenished(np.empty((7, 0), np.float32), view, light))
+        return cls(view, light, _replenished(np.empty((8, 0), np.float32), view, light))
 
     def follow(self, view: View, motion: Motion) -> "tuple[Landmarks, Reading] | None":
         """The points in the next frame, or None if too few of them can be read there."""
@@ -58,15 +60,19 @@ class Landmarks:
         readable = inside & (both < 1)
         if np.count_nonzero(readable) < _FEWEST_POINTS:
             return None
-        weights = readable * points[_TRUST] / both
+        weights = readable * points[_TRUST] / (both + _SURFACE_ERROR**2)
         light, strays = _common_shift(shifts, both, weights)
         # A point first seen in the dark gives way to a better one.
         kept = inside & ~(readable & ((strays >= 1) | (points[_VARIANCE] > 4 * variance)))
-        total = float(weights.sum())
+        points[_AGE] += 1
+        # While old points last, the coming and going of young ones costs no accuracy.
+        memory = (
+            points[_AGE] * points[_TRUST] / (np.where(inside, both, points[_VARIANCE]) + _SURFACE_ERROR**2)
+        )
         reading = Reading(
-            noise=float(np.sqrt(weights @ np.minimum(both, 1) / total)),
-            gone=float(weights @ ~kept / total + np.mean(~inside)),
-            strayed=float(weights @ (strays >= 1) / total),
+            noise=float(np.sqrt(weights @ np.minimum(both, 1) / weights.sum())),
+            gone=float(memory @ ~kept / memory.sum()),
+            strayed=float(memory @ (readable & (strays >= 1)) / memory.sum()),
         )
         return Landmarks(view, light, _replenished(points[:, kept], view, light)), reading
 
@@ -104,6 +110,6 @@ def _replenished(points: Floats, view: View, light: Floats) -> Floats:
     warm, cool, variance, brightness = view.colors[y, x].T
     trust = view.trust[y, x]
     new = np.array(
-        [x, y, warm - light[0], cool - light[1], variance, brightness - light[2], trust], np.float32
+        [x, y, warm - light[0], cool - light[1], variance, brightness - light[2], trust, 0 * x], np.float32
     )
     return np.concatenate([points, new[:, variance < UNUSABLE]], axis=1)
