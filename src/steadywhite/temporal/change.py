@@ -17,7 +17,7 @@ LONGEST_FLASH = 4
 _UNSEEN = 0.02**2
 # The error of handing over to a whole new set of points, as a share of one point's error.
 _HANDOVER = 0.15
-_USUAL_STRAYS, _DOUBT = 0.16, 50.0
+_USUALLY_RESHADED, _DOUBT = 0.16, 50.0
 _SMOOTHING = 0.2
 
 
@@ -93,8 +93,8 @@ class ChangeMeter:
 
 
 def _drift(reading: Reading, speed: float) -> float:
-    # A steady change in which many points disagree is the scene's own, as in a dissolve.
-    doubt = _DOUBT * speed * max(reading.strayed - _USUAL_STRAYS, 0)
+    # A steady change of colour is the scene's own, as in a dissolve, if its shading changes too.
+    doubt = _DOUBT * speed * max(reading.reshaded - _USUALLY_RESHADED, 0)
     return reading.gone * (_HANDOVER * reading.noise) ** 2 + doubt**2
 
 

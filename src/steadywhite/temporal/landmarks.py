@@ -17,8 +17,9 @@ from steadywhite.temporal.view import UNUSABLE, View
 _SPACING = 3
 _X, _Y, _WARM, _COOL, _VARIANCE, _BRIGHTNESS, _TRUST, _AGE = range(8)
 # A point that strays from the rest by this many standard deviations is on another surface.
-_STRAY = 1.5
+_STRAY = 3.0
 _STRAY_BRIGHTNESS = 0.3
+_RESHADED = 0.12
 # However bright, a surface may change its colour by this much as the view of it changes.
 _SURFACE_ERROR = 0.06
 _FEWEST_POINTS = 12
@@ -27,11 +28,13 @@ _ROUNDS = 3
 
 @dataclass(frozen=True)
 class Reading:
-    """`noise` is the error of one typical point. `gone` and `strayed` are shares of the points, by age."""
+    """`noise` is the error of one typical point. The others are shares of the points, weighted by age:
+    those that were lost, and those whose brightness has moved apart from the rest.
+    """
 
     noise: float
     gone: float
-    strayed: float
+    reshaded: float
 
 
 @dataclass(frozen=True)
@@ -72,7 +75,7 @@ class Landmarks:
         reading = Reading(
             noise=float(np.sqrt(weights @ np.minimum(both, 1) / weights.sum())),
             gone=float(memory @ ~kept / memory.sum()),
-            strayed=float(memory @ (readable & (strays >= 1)) / memory.sum()),
+            reshaded=float(memory @ (readable & (np.abs(shifts[2] - light[2]) > _RESHADED)) / memory.sum()),
         )
         return Landmarks(view, light, _replenished(points[:, kept], view, light)), reading
 
