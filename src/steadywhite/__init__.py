@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from steadywhite.balance.live import LiveBalance as LiveBalance
     from steadywhite.balance.result import Result as Result
     from steadywhite.balance.settings import Settings as Settings
+    from steadywhite.balance.stages import find_stage as find_stage
+    from steadywhite.balance.stages import find_stages as find_stages
     from steadywhite.color.illuminant import Illuminant as Illuminant
     from steadywhite.errors import FileError as FileError
     from steadywhite.errors import Notice as Notice
@@ -43,6 +45,8 @@ _HOMES = {
     "correct_files": "balance.files",
     "estimate": "api",
     "evaluate": "evaluation.benchmark",
+    "find_stage": "balance.stages",
+    "find_stages": "balance.stages",
     "load_plugin": "estimators.plugins",
     "score": "evaluation.scoring",
     "estimate_file": "balance.files",

@@ -37,7 +37,7 @@ def correct_task(task: Task, settings: Settings, resumes: bool, progress: Progre
         settings = replace(settings, illuminant=task.light, mode=Mode.FOLLOW, track=None)
     elif settings.track is not None:
         raise FileError(source, "a track applies to a photo only as a frame of a --sequence")
-    with _failing_alone(source):
+    with failing_alone(source):
         light = correct_photo(source, target, task.picture, settings, estimator)
     if resumes and source.suffix.lower() not in WRITABLE_FORMATS:
         notify(f"its own format cannot be written, so it became {target.name}")
@@ -54,7 +54,7 @@ def estimate_task(task: Task, settings: Settings, progress: Progress) -> Found:
     from steadywhite.balance.photo import estimate_photo
 
     estimator = estimator_of(settings)
-    with _failing_alone(task.source):
+    with failing_alone(task.source):
         own = estimate_photo(task.source, task.picture, settings, estimator)
     return task.light or own
 
@@ -67,12 +67,12 @@ def _on_video(task: Task, settings: Settings, progress: Progress) -> LightTrack:
         from steadywhite.balance.video import correct_video, estimate_video
 
         estimator, job = estimator_of(settings), estimate_video if task.target is None else correct_video
-        with _failing_alone(task.source):
+        with failing_alone(task.source):
             return job(task, reading, settings, estimator, progress)
 
 
 @contextmanager
-def _failing_alone(source: Path) -> Iterator[None]:
+def failing_alone(source: Path) -> Iterator[None]:
     """Options that do not suit one file are that file's failure, not the batch's."""
     try:
         yield

@@ -12,9 +12,11 @@ from steadywhite.cli.correct import correct
 from steadywhite.cli.demo import demo
 from steadywhite.cli.estimate import estimate
 from steadywhite.cli.evaluate import evaluate
+from steadywhite.cli.evaluate_stages import evaluate_stages
 from steadywhite.cli.methods import methods
 from steadywhite.cli.plugins import with_plugins
 from steadywhite.cli.score import score
+from steadywhite.cli.stages import stages
 from steadywhite.cli.terminal import reporting_errors
 from steadywhite.cli.train import train
 
@@ -41,6 +43,8 @@ COMMANDS: list[Callable[..., None]] = [
     estimate,
     evaluate,
     score,
+    stages,
+    evaluate_stages,
     train,
     methods,
     demo,

@@ -43,6 +43,9 @@ METHODS = {
     "grayness-index": Entry("grayness_index:GraynessIndex", "The mean of the pixels likeliest to be grey"),
     "quasi-unsupervised": Entry("quasi_unsupervised:QuasiUnsupervised", "A network that finds grey things"),
     "ffcc": Entry("ffcc:FFCC", "Learned filters on histograms of chroma"),
+    "natural-statistics": Entry("natural_statistics:NaturalStatistics", "The best estimator for such edges"),
+    "indoor-outdoor": Entry("indoor_outdoor:IndoorOutdoor", "One estimator indoors, another outdoors"),
+    "stages": Entry("stages:Stages", "The best estimators for each part of the scene's 3D geometry"),
     "as-shot": Entry("unchanged:AsShot", "The camera's own balance"),
     "none": Entry("unchanged:DoNothing", "Always grey: changes nothing"),
 }

@@ -14,6 +14,12 @@ RECIPES = {
     "auto": "auto.recipe:AutoRecipe",
     "quasi-unsupervised": "quasi_unsupervised.recipe:QuasiUnsupervisedRecipe",
     "ffcc": "ffcc.recipe:FFCCRecipe",
+    "stages": "stages.selectors:StagesRecipe",
+    "natural-statistics": "stages.selectors:NaturalStatisticsRecipe",
+    "indoor-outdoor": "stages.classifier:NetworkRecipe",
+    "stage-network": "stages.classifier:NetworkRecipe",
+    "stage-sift": "stages.bag_of_words:SiftRecipe",
+    "light-map": "stages.light_map:LightMapRecipe",
 }
 
 

@@ -1,0 +1,68 @@
+"""The light of each part of a picture.
+
+A network finds how the light varies. With that taken out the scene is under one light, as every estimator
+assumes, and any of them can find it.
+"""
+
+import os
+from collections.abc import Callable
+
+import cv2
+import numpy as np
+
+from steadywhite.arrays import Floats
+from steadywhite.color.illuminant import Illuminant
+from steadywhite.errors import FileError
+from steadywhite.estimators.network_input import network_planes, network_space
+from steadywhite.pixels.flatness import is_flat
+from steadywhite.pixels.local_correction import LocalLight, without_light
+from steadywhite.pixels.picture import Picture
+from steadywhite.runtime.models import load_model
+
+KIND = "light-map"
+SIDE = 32
+# How far apart two lights lie in a camera's RGB, as a share of their distance in sRGB.
+CAMERA_SATURATION = 0.62
+# The log odds of mixed light at which the map starts to apply, and at which it applies in full.
+_GATE = (0.0, 3.0)
+_STRONGEST_TINT = 0.7
+_EVENED_SIDE = 720
+
+
+def local_light(
+    picture: Picture, mean_light: Callable[[Picture], Illuminant], model: str | os.PathLike[str] | None = None
+) -> Illuminant:
+    """A `LocalLight`; or where the picture shows only one light, just what `mean_light` makes of it."""
+    if (variation := light_variation(picture, model)) is None:
+        return mean_light(picture)
+    light = mean_light(_evened(picture, variation))
+    return (
+        LocalLight(light.rgb, picture.space, light.confidence, variation=variation)
+        if light.confidence
+        else light
+    )
+
+
+def light_variation(picture: Picture, model: str | os.PathLike[str] | None = None) -> Floats | None:
+    """A small, smooth H x W x 3 map of the light over its mean; None if the picture shows only one light."""
+    if min(picture.height, picture.width) < SIDE // 2 or is_flat(picture):
+        return None
+    network, camera = load_model(model, KIND), picture.space.domain == "camera"
+    saturation = np.array([CAMERA_SATURATION if camera else 1], np.float32)
+    tint, odds = network(planes=network_planes(picture, SIDE, SIDE)[None], saturation=saturation)
+    if tint.ndim != 4 or tint.shape[1] != 3 or odds.shape != (1,) or not np.isfinite(tint.sum() + odds):
+        raise FileError(network.path, "is damaged: it gives no usable map")
+    if not (share := float(np.interp(odds[0], _GATE, (0, 1)))):
+        return None
+    tint = np.clip(share * tint[0].transpose(1, 2, 0), -_STRONGEST_TINT, _STRONGEST_TINT)
+    smooth = cv2.GaussianBlur(cv2.resize(tint, (SIDE, SIDE)), (0, 0), 1.2, borderType=cv2.BORDER_REPLICATE)
+    variation = np.exp(smooth) @ network_space(picture).matrix_to(picture.space).T
+    return np.asarray(np.maximum(variation, np.exp(-_STRONGEST_TINT)), np.float32)
+
+
+def _evened(picture: Picture, variation: Floats) -> Picture:
+    """A copy to estimate on, as it would look under its mean light alone."""
+    small = picture.within(_EVENED_SIDE)
+    pixels = without_light(small, LocalLight((1, 1, 1), variation=variation), 1.0, "von-kries")
+    mask = small.valid if small.has_masked else None
+    return Picture(pixels, small.space, levels=small.levels, mask=mask, as_shot=small.as_shot)

@@ -1,0 +1,119 @@
+"""One pass over a data set, after which every table and every training is arithmetic on small arrays."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from steadywhite.arrays import Array, Floats
+from steadywhite.errors import UsageError, notify
+from steadywhite.estimators.candidates import Candidates
+from steadywhite.estimators.edge_based import PAPER_SIDE
+from steadywhite.estimators.indoor_outdoor import IndoorOutdoor
+from steadywhite.estimators.natural_statistics import statistics
+from steadywhite.estimators.stage_evidence import SEGMENTATIONS, segment_masks, slot_lights, slot_sizes
+from steadywhite.evaluation.datasets import Dataset, Sample
+from steadywhite.runtime.jobs import run_jobs
+from steadywhite.stages.classifier import Classifier, Scene
+from steadywhite.stages.labels import Label, Labels, find_labels
+from steadywhite.stages.templates import CLASSES, Layout
+
+_BY_PLACE = Candidates((IndoorOutdoor.indoor, IndoorOutdoor.outdoor))
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Of one picture under one layout: its `slot_lights` by segmentation, and the fitted segments' sizes."""
+
+    layout: Layout
+    lights: Mapping[str, Floats]
+    sizes: Floats
+
+
+@dataclass(frozen=True)
+class Observation:
+    """`given` is by the picture's label, and without one is `predicted`. `truth` is linear."""
+
+    sample: Sample
+    truth: Floats | None
+    label: Label | None
+    scene: Scene
+    predicted: Evidence
+    given: Evidence
+    by_place: Floats
+    statistics: Floats
+
+
+@dataclass(frozen=True)
+class Stacked:
+    """The `Evidence` of many pictures; `stages` are places in `CLASSES`."""
+
+    stages: Array
+    lights: Mapping[str, Floats]
+    sizes: Floats
+
+    @classmethod
+    def of(cls, evidence: Sequence[Evidence]) -> "Stacked":
+        return cls(
+            np.array([CLASSES.index(one.layout.stage) for one in evidence]),
+            {name: np.array([one.lights[name] for one in evidence]) for name in SEGMENTATIONS},
+            np.array([one.sizes for one in evidence]),
+        )
+
+
+def labels_of(dataset: Dataset, table: Labels | None = None) -> list[Label | None]:
+    """Of each sample: from this table, or else from a stages.csv or labels.csv in the data set's folder."""
+    paths = [sample.path for sample in dataset.samples]
+    if table is None and paths:
+        table = find_labels(paths[0], dataset.samples[0].name)
+    return table.of_each(paths) if table and paths else [None] * len(paths)
+
+
+def observe(
+    dataset: Dataset,
+    candidates: Candidates,
+    classifier: Classifier,
+    *,
+    table: Labels | None = None,
+    workers: int = 0,
+    progress: Callable[[int, int], object] = lambda done, total: None,
+) -> tuple[list[Observation], list[str]]:
+    """Of each photo that can be read, and what is wrong with the others."""
+    _ = classifier.model
+    jobs = list(zip(dataset.samples, labels_of(dataset, table), strict=True))
+    work = partial(_observe, candidates=candidates, classifier=classifier, gamma=dataset.truth_gamma)
+    found, problems = [], []
+    for done, outcome in enumerate(run_jobs(work, jobs, workers=workers), 1):
+        if isinstance(outcome.error, UsageError):
+            raise outcome.error
+        if outcome.value is None:
+            problems.append(str(outcome.error))
+        else:
+            found.append(outcome.value)
+        for notice in outcome.notices:
+            notify(notice)
+        progress(done, len(jobs))
+    return found, problems
+
+
+def _observe(
+    job: tuple[Sample, Label | None], candidates: Candidates, classifier: Classifier, gamma: float
+) -> Observation:
+    sample, label = job
+    picture = sample.load().within(PAPER_SIDE)
+    scene = classifier(picture)
+
+    def evidence(layout: Layout) -> Evidence:
+        masks = {name: segment_masks(picture, layout, name, classifier) for name in SEGMENTATIONS}
+        lights: dict[str, Floats] = {
+            name: slot_lights(picture, masks[name], candidates) for name in SEGMENTATIONS
+        }
+        return Evidence(layout, lights, slot_sizes(picture, masks["fitted"]))
+
+    given = predicted = evidence(scene.layout)
+    if label is not None and label.layout is not None and sample.truth is not None:
+        given = evidence(label.layout if label.placed else scene.layouts[label.layout.stage])
+    truth = None if sample.truth is None else np.power(sample.truth, gamma)
+    by_place = _BY_PLACE.estimates(picture)[0]
+    return Observation(sample, truth, label, scene, predicted, given, by_place, statistics(picture))
