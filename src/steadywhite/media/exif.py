@@ -2,6 +2,7 @@
 
 import re
 import struct
+import threading
 import warnings
 from collections.abc import Container, Iterator
 from contextlib import contextmanager
@@ -21,13 +22,17 @@ DESCRIPTIVE_TAGS = frozenset(
 )
 _XMP_ORIENTATION = re.compile(rb"""(tiff:Orientation(?:=["']|>))[2-8]""")
 
+# The filters are the process's own, and two threads would restore each other's.
+_WARNING_FILTERS = threading.RLock()
+
 Tags = dict[int, Any]
 
 
 @contextmanager
 def _quietly() -> Iterator[None]:
     # Pillow warns of each odd tag, and cameras write many.
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
+    with _WARNING_FILTERS, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module=r"PIL\.")
         yield
 
 
@@ -36,10 +41,14 @@ def read_tags(source: bytes | IO[bytes] | None) -> Tags:
     exif = Image.Exif()
     try:
         with _quietly():
-            exif.load(source or b"") if source is None or isinstance(source, bytes) else exif.load_from_fp(
-                source
-            )
-            tags: Tags = dict(exif)
+            if source is None or isinstance(source, bytes):
+                exif.load(source or b"")
+            else:
+                exif.load_from_fp(source)
+            tags: # The filters are the process's own, and two threads would restore each other's.
+_WARNING_FILTERS = threading.RLock()
+
+Tags = dict(exif)
             tags |= {key: dict(exif.get_ifd(key)) for key in (IFD.Exif, IFD.GPSInfo) if key in tags}
             if IFD.Interop in tags.get(IFD.Exif, ()):
                 tags[IFD.Exif][IFD.Interop] = dict(exif.get_ifd(IFD.Interop))
