@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import steadywhite as sw
 from steadywhite.color.angles import recovery_error
+from steadywhite.estimators.hedged import hedged
 from steadywhite.temporal.change import Change, measure_changes
 from steadywhite.temporal.modes import Mode
 from steadywhite.temporal.stability import max_illuminant_change
@@ -160,3 +161,11 @@ def test_any_frames_give_a_track_and_a_live_light(kinds, height, mode):
     )
     np.testing.assert_allclose(np.linalg.norm(track, axis=1), np.ones(len(kinds)))
     assert all(live(frame).shape == frame.shape for frame in frames)
+
+
+@pytest.mark.parametrize(("lights", "removed"), [(cast(0.1), cast(0)), (flicker(20, 0.1), flicker(20, 0.1))])
+def test_a_hedged_estimate_is_believed_in_full_only_where_the_balance_moves(lights, removed):
+    def cautious(picture):
+        return hedged(sw.Illuminant.of([1, 1, 1]), sw.estimate(picture.pixels, "gray-world"))
+
+    assert recovery_error(track_of(pan(20), lights, cautious), removed).max() < 1

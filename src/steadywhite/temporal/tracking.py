@@ -11,6 +11,7 @@ from steadywhite.color.illuminant import Illuminant
 from steadywhite.color.spaces import ColorSpace
 from steadywhite.errors import UsageError
 from steadywhite.estimators.base import Estimator, Method
+from steadywhite.estimators.hedged import in_full
 from steadywhite.estimators.registry import make_estimator
 from steadywhite.estimators.unchanged import AsShot, DoNothing
 from steadywhite.pixels.flatness import is_flat
@@ -21,13 +22,16 @@ from steadywhite.temporal.cuts import shot_starts, without_flashes
 from steadywhite.temporal.fusion import flicker, follow_light, held_still
 from steadywhite.temporal.modes import Mode, checked_mode
 from steadywhite.temporal.motion import MATCHED
+from steadywhite.temporal.stability import standard_distance
 from steadywhite.temporal.track import LightTrack
 
 # Estimates of neighbouring frames err alike, so one frame in this many says as much as all.
 ESTIMATE_EVERY = 6
 # Deflickering keeps what is slower than about six times this many frames.
 _DEFLICKER_SPREAD = 15.0
-_NOT_ASKED = (np.nan, np.nan, np.nan, 0.0, 0.0)
+# The STD, in degrees, up to which a shot counts as steady, and from which as moving.
+_STEADY_AND_MOVING = (0.7, 2.0)
+_NOT_ASKED = (np.nan, np.nan, np.nan, 0.0, 0.0, np.nan, np.nan, np.nan)
 
 
 class Schedule:
@@ -70,19 +74,24 @@ def light_track(
         due = schedule.is_due(change) and (mode != Mode.DEFLICKER or space.domain == "camera")
         if due or all_estimates or mode == Mode.PER_FRAME:
             light = frame_estimate(estimator, picture).in_space(space)
-            estimates.extend((*light.rgb, light.confidence, every * due))
+            estimates.extend(_row(light, every * due))
         else:
             estimates.extend(_NOT_ASKED)
     if space is None:
         raise UsageError("a light track needs at least one frame")
-    return _track(np.reshape(changes, (-1, len(Change._fields))), np.reshape(estimates, (-1, 5)), space, mode)
+    return _track(
+        np.reshape(changes, (-1, len(Change._fields))),
+        np.reshape(estimates, (-1, len(_NOT_ASKED))),
+        space,
+        mode,
+    )
 
 
 def stabilise(changes: Floats, estimates: Sequence[Illuminant], *, mode: str = Mode.FOLLOW) -> LightTrack:
     """The track from `measure_changes` and an estimate for each frame: many methods can share the former."""
     if len(changes) != len(estimates) or not estimates:
         raise UsageError(f"give one estimate for each frame; got {len(estimates)} for {len(changes)} frames")
-    rows = np.array([(*light.rgb, light.confidence, 1) for light in estimates])
+    rows = np.array([_row(light, 1) for light in estimates])
     return _track(changes, rows, estimates[0].space, checked_mode(mode))
 
 
@@ -97,8 +106,12 @@ def mode_for(estimator: Estimator, space: ColorSpace, mode: Mode) -> Mode:
     return Mode.PER_FRAME if idle and mode != Mode.DEFLICKER else mode
 
 
+def _row(light: Illuminant, frames: int) -> tuple[float, ...]:
+    """`frames` is how many the estimate stands for."""
+    return *light.rgb, light.confidence, frames, *in_full(light).rgb
+
+
 def _track(changes: Floats, estimates: Floats, space: ColorSpace, mode: Mode) -> LightTrack:
-    """A row of `estimates` is r, g, b, confidence, and the number of frames that it stands for."""
     starts, lights, confidence = tuple(shot_starts(changes)), estimates[:, :3], estimates[:, 3]
     if mode != Mode.PER_FRAME:
         changes, chroma, confidence = without_flashes(changes), np.empty((len(changes), 2)), confidence.copy()
@@ -118,6 +131,17 @@ def _shot(changes: Floats, estimates: Floats, space: ColorSpace, mode: Mode) -> 
     weights = frames * estimates[:, 3]
     if not weights.any():
         return np.zeros(2), 0.0
-    chroma = follow_light(measured, drift, noise, np.nan_to_num(to_chroma(estimates[:, :3])), weights)
+    cautious, full = (np.nan_to_num(to_chroma(lights)) for lights in (estimates[:, :3], estimates[:, 5:]))
+    chroma = follow_light(measured, drift, noise, full, weights)
+    chroma -= _held_back(chroma, cautious, full, weights)
     # Camera data has no balance of its own for deflickering to keep, so it gets the shot's.
     return chroma if mode == Mode.FOLLOW else np.median(chroma, axis=0) + jitter, weights.sum() / frames.sum()
+
+
+def _held_back(chroma: Floats, cautious: Floats, full: Floats, weights: Floats) -> Floats:
+    """The part of a shot's cast to leave, where the method thinks that its frames are right as they are.
+
+    A balance that visibly moves cannot be right throughout, so then nothing is left.
+    """
+    moving = np.interp(standard_distance(to_light(chroma)), _STEADY_AND_MOVING, (0, 1))
+    return np.asarray((1 - moving) * np.average(full - cautious, axis=0, weights=weights))

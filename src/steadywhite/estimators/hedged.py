@@ -1,0 +1,37 @@
+"""An estimate that was held back towards grey, with what it was before."""
+
+from dataclasses import dataclass, field, fields, replace
+
+from steadywhite.color.illuminant import Illuminant
+from steadywhite.color.spaces import ColorSpace
+
+
+@dataclass(frozen=True, eq=False)
+class Hedged(Illuminant):
+    """One picture may be right as it is. Many frames together can tell, and then `full` is the better guess."""
+
+    full: Illuminant | None = field(default=None, repr=False)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Illuminant) and _plain(self) == _plain(other)
+
+    def __hash__(self) -> int:
+        return hash(_plain(self))
+
+    def __repr__(self) -> str:
+        return repr(_plain(self))
+
+    def in_space(self, space: ColorSpace) -> Illuminant:
+        return hedged(_plain(self).in_space(space), in_full(self).in_space(space))
+
+
+def hedged(light: Illuminant, full: Illuminant) -> Illuminant:
+    return Hedged(light.rgb, light.space, light.confidence, light.evidence, replace(full, evidence=None))
+
+
+def in_full(light: Illuminant) -> Illuminant:
+    return light.full if isinstance(light, Hedged) and light.full else light
+
+
+def _plain(light: Illuminant) -> Illuminant:
+    return Illuminant(*(getattr(light, item.name) for item in fields(Illuminant)))
