@@ -8,7 +8,7 @@ from steadywhite.color.spaces import ColorSpace
 
 @dataclass(frozen=True, eq=False)
 class Hedged(Illuminant):
-    """One picture may be right as it is. Many frames together can tell, and then `full` is the better guess."""
+    """One picture may be right as it is. Where many show otherwise, `full` is the better guess."""
 
     full: Illuminant | None = field(default=None, repr=False)
 

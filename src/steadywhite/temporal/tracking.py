@@ -30,7 +30,7 @@ ESTIMATE_EVERY = 6
 # Deflickering keeps what is slower than about six times this many frames.
 _DEFLICKER_SPREAD = 15.0
 # The STD, in degrees, up to which a shot counts as steady, and from which as moving.
-_STEADY_AND_MOVING = (0.7, 2.0)
+_STEADY_AND_MOVING = (0.6, 1.5)
 _NOT_ASKED = (np.nan, np.nan, np.nan, 0.0, 0.0, np.nan, np.nan, np.nan)
 
 
