@@ -1,6 +1,6 @@
 """Print the tables of docs/leaderboard.md: every method on the thumbnails and on the clips.
 
-    python benchmarks/leaderboard.py THUMBNAILS CLIPS [CACHE]
+    python benchmarks/leaderboard.py THUMBNAILS CLIPS [METHOD...]
 
 THUMBNAILS holds the folders gehler-shi, nus and intel-tau, each with a ground_truth.csv. CLIPS holds videos.
 """
@@ -16,7 +16,7 @@ import steadywhite as sw
 from steadywhite.estimators.registry import METHODS
 
 SETS = ("gehler-shi", "nus", "intel-tau")
-# Methods that need what these files lack are left out.
+# These files do not record the camera's own balance.
 NAMES = [name for name in METHODS if name != "as-shot"]
 CLIP_SIDE = 360
 
@@ -28,9 +28,9 @@ def cell(row, *columns):
     return " / ".join(f"{row[column]:.2f}" for column in columns) + "\\*" * row["trained_on_test_set"]
 
 
-def thumbnails(folder, cache):
+def thumbnails(folder, methods):
     """Windows are 25 times the work, so only Gehler-Shi gets them."""
-    runs = [sw.evaluate(Path(folder, name), NAMES, windows=name == SETS[0], cache=cache) for name in SETS]
+    runs = [sw.evaluate(Path(folder, name), methods, windows=name == SETS[0]) for name in SETS]
     print_header("Method", "Gehler-Shi", "NUS", "INTEL-TAU", "Reproduction", "Worst 25%", "Spatial STD", "ms")
     by_method = zip(*(run.summary for run in runs), strict=True)
     for rows in sorted(by_method, key=lambda rows: rows[0]["recovery"]):
@@ -43,8 +43,8 @@ def thumbnails(folder, cache):
     return [problem for run in runs for problem in run.problems]
 
 
-def clips(folder, cache):
-    evaluation = sw.evaluate(folder, NAMES, max_side=CLIP_SIDE, window_step=100, cache=cache)
+def clips(folder, methods):
+    evaluation = sw.evaluate(folder, methods, max_side=CLIP_SIDE, window_step=100)
     print_header("Method", "MIC", "STD", "MIC, tracked", "STD, tracked", "Spatial STD", "ms")
     columns = ("mic", "std", "tracked_mic", "tracked_std", "spatial_std", "milliseconds")
     for row in sorted(evaluation.summary, key=lambda row: (row["method"] == "none", row["std"])):
@@ -55,9 +55,9 @@ def clips(folder, cache):
 
 
 if __name__ == "__main__":
-    if len(sys.argv) not in (3, 4):
+    if len(sys.argv) < 3:
         sys.exit(__doc__)
     warnings.simplefilter("ignore", sw.Notice)
-    shelves = sys.argv[3] if len(sys.argv) > 3 else False
-    problems = thumbnails(sys.argv[1], shelves) + clips(sys.argv[2], shelves)
+    names = sys.argv[3:] or NAMES
+    problems = thumbnails(sys.argv[1], names) + clips(sys.argv[2], names)
     sys.exit(f"{len(problems)} problems; the first: {problems[0]}" if problems else 0)

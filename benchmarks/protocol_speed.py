@@ -6,7 +6,6 @@
 CLIPS is a folder of videos, whose frames are laid out as Gray Ball is, with made-up labels.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -26,12 +25,17 @@ from steadywhite.color.angles import recovery_error
 from steadywhite.media.video.pictures import read_pictures
 
 SEQUENCES = 15
+# A child's peak starts at its parent's size, so the command gets a small parent of its own.
+PEAK = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 def write_gray_ball(clips, root, count, width=360):
     size, videos = (width, width * 2 // 3), sorted(Path(clips).iterdir())
     views = (p for video in videos for p in islice(read_pictures(video, 2 * width), 0, 200, 4))
-    frames = [cv2.resize(view.pixels[..., ::-1], size, interpolation=cv2.INTER_AREA) for view in views]
+    codes = (cv2.convertScaleAbs(view.pixels[..., ::-1], alpha=255 / view.levels[1]) for view in views)
+    frames = [cv2.resize(frame, size, interpolation=cv2.INTER_AREA) for frame in codes]
     names = [f"clip{number * SEQUENCES // count}/{number:05}.jpg" for number in range(count)]
     for name, frame in zip(names, cycle(frames[:: max(1, len(frames) // count)])):
         (root / name).parent.mkdir(parents=True, exist_ok=True)
@@ -47,10 +51,8 @@ def run_command(dataset, output):
     methods = [f"--method={name}" for name in plain_protocol.METHODS]
     command = [sys.executable, "-m", "steadywhite", "evaluate", dataset, *methods, "-o", output]
     start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    done = subprocess.run([sys.executable, "-c", PEAK, *command], capture_output=True, text=True, check=True)
+    return time.perf_counter() - start, int(done.stdout.split()[-1]) / 1024
 
 
 def timed(work, frames):
@@ -60,9 +62,9 @@ def timed(work, frames):
     return result, *(1000 * ([time.perf_counter(), time.process_time()] - start) / frames).tolist()
 
 
-def speed(clips, scratch, count=1000):
+def speed(clips, scratch, count=500):
     # Time in one process is the same for each frame, so an even sample of the frames tells it.
-    few, methods = write_gray_ball(clips, scratch / "few", 60), list(plain_protocol.METHODS)
+    few, methods = write_gray_ball(clips, scratch / "few", 30), list(plain_protocol.METHODS)
     write_gray_ball(clips, scratch / "all", count)
     evaluate = partial(sw.evaluate, scratch / "few", methods, workers=0)
     evaluate(window_step=len(few))
