@@ -16,7 +16,6 @@ from steadywhite.errors import FileError, UsageError, notify
 from steadywhite.estimators.base import Estimator
 from steadywhite.estimators.registry import make_estimator
 from steadywhite.estimators.unchanged import AsShot, DoNothing
-from steadywhite.media.photo import read_photo
 from steadywhite.media.video import is_video
 from steadywhite.pixels.picture import Picture
 
@@ -58,6 +57,8 @@ def masked(picture: Picture, settings: Settings) -> Picture:
 def user_mask(settings: Settings, height: int, width: int) -> Mask:
     """The mask at this size. It may have been drawn at any size of the same shape."""
     if isinstance(settings.mask, str | os.PathLike):
+        from steadywhite.media.photo import read_photo
+
         drawn = read_photo(Path(settings.mask), space="srgb").picture
         mask = drawn.pixels[..., 1] > drawn.encoding.span / 2
         mask = mask if drawn.mask is None else mask & drawn.mask
@@ -89,6 +90,8 @@ def measured_once(settings: Settings, first_input: Path) -> Settings:
             Picture(frame.pixels, settings.space or frame.space), (frame.height, frame.width), settings
         )
     else:
+        from steadywhite.media.photo import read_photo
+
         photo = read_photo(path, space=settings.space, levels=settings.levels)
         light = measure(photo.picture, photo.size, settings)
     if light.confidence == 0:

@@ -9,7 +9,6 @@ from pathlib import Path
 import numpy as np
 
 from steadywhite.balance.light import known_light, user_mask
-from steadywhite.balance.preview import for_display, write_side_by_side
 from steadywhite.balance.settings import Progress, Settings
 from steadywhite.balance.task import Task
 from steadywhite.balance.track_files import keys_of
@@ -74,10 +73,15 @@ def correct_video(
             before = _picture(planes_of(frame), settings) if index in previewed else None
             relight(frame, matrix, space.curve)
             if preview and before is not None:
-                after = _picture(planes_of(frame), settings)
-                write_side_by_side(for_display(before), for_display(after), preview)
+                _write_preview(before, _picture(planes_of(frame), settings), preview)
             progress(share * (total or 0) + (1 - share) * (index + 1), total)
         return keys.track(index + 1) if measured is None else measured
+
+
+def _write_preview(before: Picture, after: Picture, target: Path) -> None:
+    from steadywhite.balance.preview import for_display, write_side_by_side
+
+    write_side_by_side(for_display(before), for_display(after), target)
 
 
 def _picture(planes: Planes, settings: Settings) -> Picture:

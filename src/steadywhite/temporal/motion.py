@@ -57,7 +57,8 @@ def _aligned(before: View, after: View, shift: Floats) -> Motion:
     sought = before.texture * (found != 0)
     floor = _NO_TEXTURE * found.size
     agreement, own, other = (
-        float(np.vdot(a, b)) + floor for a, b in ((sought, found), (sought, sought), (found, found))
+        float(np.einsum("ij,ij", a, b)) + floor
+        for a, b in ((sought, found), (sought, sought), (found, found))
     )
     return Motion(targets, agreement / max(own, other))
 
