@@ -1,5 +1,6 @@
 """A frame reduced to what matching needs: a pattern that ignores the light, and colours with their noise."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -20,7 +21,7 @@ _SHORTEST_SIDE = 48
 _NEARLY_CLIPPED = 0.9
 _FEWEST_USABLE = 0.02
 # The error of a log-chroma: on a bright flat surface, at the darkest usable level, and as a share of an edge.
-_BRIGHT_NOISE, _DARK_NOISE, _EDGE_NOISE = 0.01, 0.1, 0.25
+_BRIGHT_NOISE, _DARK_NOISE, _EDGE_NOISE = 0.01, 0.1, 0.1
 _FAINTEST_TEXTURE = 1.5
 # Each of these, in log-chroma, halves a point's say. A colourful surface follows a change of light less
 # well. And where there is no texture a point slips, which along a gradient looks like a change of light.
@@ -70,7 +71,9 @@ def view_of(picture: Picture, size: tuple[int, int]) -> View | None:
     hidden = ~(lit.any(axis=0) & lit.any(axis=1, keepdims=True) & small.valid)
     if hidden.any():
         texture[_grown(hidden, 11)] = 0
-    return View(grey, texture, colors, _trust(warm, cool, smoothness))
+    # Camera data is not balanced, so its greys lie near its mean colour and not at zero.
+    neutral = cv2.mean(colors)[:2] if picture.space.domain == "camera" else (0.0, 0.0)
+    return View(grey, texture, colors, _trust(warm, cool, neutral, smoothness))
 
 
 def _darkest(picture: Picture, mean: float) -> float:
@@ -96,10 +99,10 @@ def _texture(grey: Array) -> tuple[Floats, Floats]:
     return detail / np.sqrt(energy), _FAINTEST_TEXTURE**2 / energy
 
 
-def _trust(warm: Floats, cool: Floats, smoothness: Floats) -> Floats:
-    colorful = (warm - warm.mean()) ** 2 + (cool - cool.mean()) ** 2
+def _trust(warm: Floats, cool: Floats, neutral: Sequence[float], smoothness: Floats) -> Floats:
+    colorful = (warm - neutral[0]) ** 2 + (cool - neutral[1]) ** 2
     gradient = _range(cv2.blur(warm, (5, 5)), 5) ** 2 + _range(cv2.blur(cool, (5, 5)), 5) ** 2
-    return np.asarray(1 / ((1 + colorful / _COLORFUL**2) * (1 + gradient * smoothness / _GRADIENT**2)))
+    return np.asarray(1 / ((1 + colorful / _COLORFUL**2) * (1 + gradient * smoothness**2 / _GRADIENT**2)))
 
 
 def _range(plane: Array, side: int) -> Array:
