@@ -1,12 +1,14 @@
 """The default method: a learned model for camera data, and one for rendered photos and video."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from steadywhite.color.illuminant import Illuminant
 from steadywhite.errors import FileError, notify
 from steadywhite.estimators.base import Estimator
 from steadywhite.estimators.cast_gate import correction_share
+from steadywhite.estimators.hedged import hedged
 from steadywhite.estimators.network_input import network_planes, network_space
 from steadywhite.pixels.flatness import is_flat
 from steadywhite.pixels.picture import Picture
@@ -48,10 +50,15 @@ class Auto(Estimator):
             planes=planes[None], weights=(weights / weights.max())[None, None]
         )
         light = light.clip(1 / _WIDEST_RATIO, _WIDEST_RATIO)
-        if domain == "rendered":
-            light = light ** correction_share(cast)
         confidence = 1 / (1 + (float(error[0]) / _DOUBTFUL[domain]) ** 2)
-        return Illuminant.of(light, network_space(picture), confidence=confidence, evidence=evidence[0])
+        found = partial(
+            Illuminant.of, space=network_space(picture), confidence=confidence, evidence=evidence[0]
+        )
+        return (
+            found(light)
+            if domain == "camera"
+            else hedged(found(light ** correction_share(cast)), found(light))
+        )
 
     def _model(self, domain: str) -> Model:
         if self.model is not None:
