@@ -45,10 +45,7 @@ def read_tags(source: bytes | IO[bytes] | None) -> Tags:
                 exif.load(source or b"")
             else:
                 exif.load_from_fp(source)
-            tags: # The filters are the process's own, and two threads would restore each other's.
-_WARNING_FILTERS = threading.RLock()
-
-Tags = dict(exif)
+            tags: Tags = dict(exif)
             tags |= {key: dict(exif.get_ifd(key)) for key in (IFD.Exif, IFD.GPSInfo) if key in tags}
             if IFD.Interop in tags.get(IFD.Exif, ()):
                 tags[IFD.Exif][IFD.Interop] = dict(exif.get_ifd(IFD.Interop))
