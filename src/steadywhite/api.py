@@ -1,21 +1,22 @@
 """The two calls on arrays."""
 
+import os
 from dataclasses import replace
 from types import EllipsisType
 
-import numpy as np
+import numpy as np  # noqa: F401 (the examples use it)
 from numpy.typing import ArrayLike
 
 from steadywhite.arrays import Array
-from steadywhite.color.adaptation import adaptation_matrix, check_correction
+from steadywhite.color.adaptation import check_correction
 from steadywhite.color.illuminant import Illuminant
 from steadywhite.color.spaces import ColorSpace
 from steadywhite.errors import notify
 from steadywhite.estimators.base import Estimator, Method
 from steadywhite.estimators.registry import make_estimator
 from steadywhite.estimators.unchanged import AsShot, DoNothing
-from steadywhite.pixels.correction import apply_matrix
 from steadywhite.pixels.flatness import is_flat
+from steadywhite.pixels.local_correction import without_light
 from steadywhite.pixels.picture import Picture
 
 
@@ -60,6 +61,7 @@ def correct(
     mask: ArrayLike | None = None,
     strength: float = 1.0,
     adaptation: str = "von-kries",
+    local: bool | str | os.PathLike[str] = False,
 ) -> Array:
     """A white-balanced copy of an H x W x 3 RGB image, of the same type and shape.
 
@@ -70,16 +72,31 @@ def correct(
             `mask`, and a picture with no evidence is returned as it is, with a `Notice` warning.
         strength: 0 changes nothing, 1 removes the light, up to 2 overshoots.
         adaptation: "von-kries", "bradford" or "cat16".
+        local: Remove a smooth map of the light, for a scene under several; `illuminant` is then their mean.
+            It may be a model file from `steadywhite train light-map`.
 
     >>> correct(np.full((1, 1, 3), [150, 128, 100], np.uint8), [0.305, 0.2159, 0.1274]).tolist()
     [[[131, 131, 131]]]
     """
     check_correction(strength, adaptation)
     picture, estimator = Picture(image, space, levels=levels, mask=mask), make_estimator(method)
-    light = (
-        automatic_light(picture, estimator) if illuminant is None else given_light(illuminant, picture.space)
-    )
-    return remove_light(picture, light, strength, adaptation)
+    known = None if illuminant is None else given_light(illuminant, picture.space)
+    return remove_light(picture, found_light(picture, estimator, known, local), strength, adaptation)
+
+
+def found_light(
+    picture: Picture, estimator: Estimator, known: Illuminant | None, local: bool | str | os.PathLike[str]
+) -> Illuminant:
+    """The light to remove: with `local`, also how it varies."""
+
+    def mean_light(scene: Picture) -> Illuminant:
+        return known or automatic_light(scene, estimator)
+
+    if not local:
+        return mean_light(picture)
+    from steadywhite.estimators.light_map import local_light
+
+    return local_light(picture, mean_light, local if isinstance(local, str | os.PathLike) else None)
 
 
 def automatic_light(picture: Picture, estimator: Estimator) -> Illuminant:
@@ -100,4 +117,4 @@ def given_light(illuminant: Illuminant | ArrayLike, space: ColorSpace) -> Illumi
 
 
 def remove_light(picture: Picture, light: Illuminant, strength: float, adaptation: str) -> Array:
-    return apply_matrix(picture, adaptation_matrix(np.array(light.rgb), picture.space, strength, adaptation))
+    return without_light(picture, light, strength, adaptation)

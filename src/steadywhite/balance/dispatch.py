@@ -27,6 +27,10 @@ def correct_task(task: Task, settings: Settings, resumes: bool, progress: Progre
     refuse_existing(target, settings.overwrite)
 
     if is_video(source):
+        if settings.local:
+            raise FileError(
+                source, "is a video, in which a map of the light would flicker; local is for photos"
+            )
         return _on_video(task, settings, progress)
 
     from steadywhite.balance.light import estimator_of

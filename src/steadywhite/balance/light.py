@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from steadywhite.api import automatic_light, given_light
+from steadywhite.api import found_light, given_light
 from steadywhite.arrays import Floats, Mask
 from steadywhite.balance.settings import Settings
 from steadywhite.color.angles import recovery_error
@@ -37,7 +37,10 @@ def known_light(settings: Settings, space: ColorSpace) -> Illuminant | None:
 
 
 def light_to_remove(picture: Picture, settings: Settings, estimator: Estimator) -> Illuminant:
-    return known_light(settings, picture.space) or automatic_light(masked(picture, settings), estimator)
+    known = known_light(settings, picture.space)
+    if known and not settings.local:
+        return known
+    return found_light(masked(picture, settings), estimator, known, settings.local)
 
 
 def masked(picture: Picture, settings: Settings) -> Picture:

@@ -38,6 +38,12 @@ def correct(
         Path | None, typer.Option(help="Measure the light on this photo, for all inputs.")
     ] = None,
     mask: options.MaskFile = None,
+    local: Annotated[
+        bool, typer.Option("--local", help="For photos under several lights: remove a smooth map of them.")
+    ] = False,
+    local_model: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="--local, with a model from `train light-map`.")
+    ] = None,
     adaptation: Annotated[str, typer.Option(help="von-kries, bradford or cat16.")] = "von-kries",
     preview: Annotated[
         str | None, typer.Option(metavar="OUT", help="A file or folder for before-and-after pictures.")
@@ -85,6 +91,7 @@ def correct(
         tint=tint,
         gray_card=options.numbers("--gray-card", "X,Y,WIDTH,HEIGHT", gray_card, int),
         reference=reference,
+        local=local_model or local,
         strength=strength,
         adaptation=adaptation,
         quality=quality,

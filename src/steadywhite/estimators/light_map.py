@@ -17,14 +17,14 @@ from steadywhite.estimators.network_input import network_planes, network_space
 from steadywhite.pixels.flatness import is_flat
 from steadywhite.pixels.local_correction import LocalLight, without_light
 from steadywhite.pixels.picture import Picture
-from steadywhite.runtime.models import load_model
+from steadywhite.runtime.models import Model, load_model
 
 KIND = "light-map"
 SIDE = 32
 # How far apart two lights lie in a camera's RGB, as a share of their distance in sRGB.
 CAMERA_SATURATION = 0.62
-# The log odds of mixed light at which the map starts to apply, and at which it applies in full.
-_GATE = (0.0, 3.0)
+# Log odds of mixed light, and how much of the map then applies: a wrong map does more harm than none.
+_GATE = ((1.0, 2.0, 4.0), (0.0, 0.5, 1.0))
 _STRONGEST_TINT = 0.7
 _EVENED_SIDE = 720
 
@@ -47,17 +47,23 @@ def light_variation(picture: Picture, model: str | os.PathLike[str] | None = Non
     """A small, smooth H x W x 3 map of the light over its mean; None if the picture shows only one light."""
     if min(picture.height, picture.width) < SIDE // 2 or is_flat(picture):
         return None
-    network, camera = load_model(model, KIND), picture.space.domain == "camera"
-    saturation = np.array([CAMERA_SATURATION if camera else 1], np.float32)
-    tint, odds = network(planes=network_planes(picture, SIDE, SIDE)[None], saturation=saturation)
-    if tint.ndim != 4 or tint.shape[1] != 3 or odds.shape != (1,) or not np.isfinite(tint.sum() + odds):
-        raise FileError(network.path, "is damaged: it gives no usable map")
-    if not (share := float(np.interp(odds[0], _GATE, (0, 1)))):
+    tint, odds = _answer(picture, load_model(model, KIND))
+    if not (share := float(np.interp(odds, *_GATE))):
         return None
-    tint = np.clip(share * tint[0].transpose(1, 2, 0), -_STRONGEST_TINT, _STRONGEST_TINT)
+    tint = np.clip(share * tint, -_STRONGEST_TINT, _STRONGEST_TINT)
     smooth = cv2.GaussianBlur(cv2.resize(tint, (SIDE, SIDE)), (0, 0), 1.2, borderType=cv2.BORDER_REPLICATE)
     variation = np.exp(smooth) @ network_space(picture).matrix_to(picture.space).T
     return np.asarray(np.maximum(variation, np.exp(-_STRONGEST_TINT)), np.float32)
+
+
+def _answer(picture: Picture, network: Model) -> tuple[Floats, float]:
+    """The logarithms of the map and the log odds of mixed light, averaged with those of the mirror image."""
+    planes = network_planes(picture, SIDE, SIDE)
+    saturation = np.full(2, CAMERA_SATURATION if picture.space.domain == "camera" else 1, np.float32)
+    tint, odds = network(planes=np.stack([planes, planes[..., ::-1]]), saturation=saturation)
+    if tint.ndim != 4 or tint.shape[:2] != (2, 3) or not np.isfinite(tint.sum() + odds.sum()):
+        raise FileError(network.path, "is damaged: it gives no usable map")
+    return (tint[0] + tint[1, ..., ::-1]).transpose(1, 2, 0) / 2, float(odds.mean())
 
 
 def _evened(picture: Picture, variation: Floats) -> Picture:

@@ -15,7 +15,7 @@ from PIL.ExifTags import IFD, Base
 
 from steadywhite.arrays import Array, Floats
 from steadywhite.color import curves
-from steadywhite.color.adaptation import adaptation_matrix
+from steadywhite.color.adaptation import MAX_GAIN, adaptation_matrix
 from steadywhite.color.illuminant import Illuminant
 from steadywhite.color.spaces import CAMERA, SRGB, ColorSpace, xy_to_xyz
 from steadywhite.errors import notify
@@ -23,6 +23,7 @@ from steadywhite.media import exif
 from steadywhite.media.formats import check_size
 from steadywhite.media.raster import Raster
 from steadywhite.media.still import write_raster
+from steadywhite.pixels.local_correction import LocalLight, without_light
 from steadywhite.pixels.picture import Picture
 
 # Sensors stop being linear just below their stated white level.
@@ -151,7 +152,10 @@ class RawPhoto:
             exact = None if amount else self._as_shot
             color = np.maximum(self._from_xyz @ space.to_xyz @ color, 1e-3) if exact is None else exact
         gains = (1 / color).tolist()
-        return self._process(user_wb=[*gains, gains[1]][:4], gamma=(2.4, 12.92), half_size=half_size)
+        pixels = self._process(user_wb=[*gains, gains[1]][:4], gamma=(2.4, 12.92), half_size=half_size)
+        if isinstance(light, LocalLight):
+            without_light(Picture(pixels, SRGB), _left_over(light), strength, "von-kries", in_place=True)
+        return pixels
 
     def before_and_after(
         self, light: Illuminant, strength: float, adaptation: str
@@ -186,3 +190,10 @@ class RawPhoto:
             if key not in (Base.MakerNote, IFD.Interop)
         }
         return exif.block_of(tags | {IFD.Exif: details | {Base.ColorSpace: 1}})
+
+
+def _left_over(light: LocalLight) -> LocalLight:
+    """What remains of a varying light in sRGB, once the sensor data is developed for its mean."""
+    matrix = np.eye(3) if light.space.matrix is None else np.linalg.solve(SRGB.to_xyz, light.space.to_xyz)
+    keeping_grey = matrix * np.linalg.solve(matrix, np.ones(3))
+    return LocalLight((1, 1, 1), variation=np.maximum(light.variation @ keeping_grey.T, 1 / MAX_GAIN))

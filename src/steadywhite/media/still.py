@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from steadywhite.media.conversion import converted
 from steadywhite.media.formats import WRITABLE_FORMATS
 from steadywhite.media.raster import Raster, upright
 from steadywhite.pixels.correction import apply_matrix, changes_nothing
+from steadywhite.pixels.local_correction import LocalLight, without_light
 from steadywhite.pixels.picture import Picture
 
 # Suffixes lie: phones and browsers often save HEIC or WebP as .jpg.
@@ -85,7 +87,7 @@ class Still:
         self, light: Illuminant, strength: float, adaptation: str
     ) -> tuple[Picture, Picture]:
         before = self.picture
-        pixels = apply_matrix(before, adaptation_matrix(light, before.space, strength, adaptation))
+        pixels = without_light(before, light, strength, adaptation)
         return before, Picture(pixels, before.space, levels=before.levels)
 
     def write(
@@ -95,9 +97,15 @@ class Still:
         raster, space = self.raster, self.picture.space
         matrix = np.eye(3) if self.is_gray else adaptation_matrix(light, space, strength, adaptation)
         same_format = WRITABLE_FORMATS[target.suffix.lower()] == raster.format
-        if changes_nothing(matrix) and same_format and not (raster.converted or quality):
+        varies = isinstance(light, LocalLight) and strength > 0
+        if changes_nothing(matrix) and not varies and same_format and not (raster.converted or quality):
             shutil.copyfile(self.path, target)
             return
         stored = Picture(raster.rgb, space, levels=self.picture.levels)
-        apply_matrix(stored, matrix, in_place=True)
+        if isinstance(light, LocalLight):
+            # Of the eight orientations, only the two quarter turns do not undo themselves.
+            turned = upright(light.variation, {6: 8, 8: 6}.get(raster.orientation, raster.orientation))
+            without_light(stored, replace(light, variation=turned), strength, adaptation, in_place=True)
+        else:
+            apply_matrix(stored, matrix, in_place=True)
         write_raster(raster, stored, target, quality)

@@ -45,7 +45,7 @@ def _apply_gain_map(picture: Picture, gains: Floats, then: Floats | None, in_pla
 
     def change(light: Floats, rows: slice) -> Floats:
         evened: Floats = light * (wide[above[rows]] + parts[rows] * steps[above[rows]])
-        return evened if then is None else evened @ then.T.astype(evened.dtype)
+        return evened if then is None else evened.reshape(-1, 3) @ then.T.astype(evened.dtype)
 
     return apply_in_linear(picture, change, in_place=in_place)
 

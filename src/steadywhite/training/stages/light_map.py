@@ -16,8 +16,8 @@ from steadywhite.training.task import Recipe, Task
 from steadywhite.training.tensors import chance, random_crops, random_masks, resized
 
 _EXAMPLE_SIDE, _CELL = 48, 4
-_BATCH, _MIXED_SHARE = 32, 0.65
-_STEPS, _FINE_TUNING_STEPS = 5000, 300
+_BATCH, _MIXED_SHARE = 32, 0.6
+_STEPS, _FINE_TUNING_STEPS = 6000, 300
 _RATE, _FINE_TUNING_RATE = 0.01, 0.0005
 _DEGREES_IN_A_TINT = 33  # the angle, if small, between grey and a colour whose logarithms have length 1
 _MOST_VALIDATED = 512
@@ -31,12 +31,12 @@ def _layer(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Mo
 class LightMapNetwork(nn.Module):
     """The tint of each cell if the lights are mixed, as logarithms, and the log odds that they are.
 
-    It sees colours only relative to the picture's own mean, so no global cast changes its answer.
+    It sees colours relative to their mean, and also as they are if rendered, since grey is then known.
     """
 
     def __init__(self) -> None:
         super().__init__()
-        self.fine = nn.Sequential(_layer(5, 24, 2, 2), _layer(24, 40, 3, 2), _layer(40, 40))
+        self.fine = nn.Sequential(_layer(8, 32, 2, 2), _layer(32, 40, 3, 2), _layer(40, 40))
         self.coarse = nn.Sequential(_layer(40, 64, 3, 2), _layer(64, 64))
         self.whole = nn.Sequential(_layer(64, 64, 3, 2), nn.Flatten(), nn.Linear(256, 96), nn.ReLU())
         self.spread = nn.Linear(96, 64)
@@ -50,7 +50,10 @@ class LightMapNetwork(nn.Module):
         logs = (light / (level + 1e-9) + 0.02).log()
         brightness = logs.mean(1, keepdim=True)
         color = 3 * (logs - brightness) / saturation
-        fine = self.fine(torch.cat([color / (1 + color.abs() / 3) * valid, brightness * valid, valid], 1))
+        absolute = (light + 0.02 * level.mean(1, keepdim=True) + 1e-9).log()
+        absolute = 4 * (absolute - absolute.mean(1, keepdim=True)) * (saturation == 1)
+        colors = [color / (1 + color.abs() / 3), absolute / (1 + absolute.abs() / 2), brightness]
+        fine = self.fine(torch.cat([*colors, torch.ones_like(valid)], 1) * valid)
         coarse = self.coarse(fine)
         whole = self.whole(coarse)
         tint = self.tint(fine + self.back(coarse + self.spread(whole)[..., None, None]))
@@ -67,7 +70,7 @@ class LightMapRecipe(Recipe):
         training, validation = sources.examples(_EXAMPLE_SIDE, _EXAMPLE_SIDE)
         network = LightMapNetwork().to(sources.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         photos = training.rendered.float()
-        chances = photos / photos.sum().clamp(min=1) + 2 * (1 - photos) / (1 - photos).sum().clamp(min=1)
+        chances = photos / photos.sum().clamp(min=1) + 1.2 * (1 - photos) / (1 - photos).sum().clamp(min=1)
 
         def loss(step: int) -> Tensor:
             network.train(not fine_tuning)
@@ -75,7 +78,7 @@ class LightMapRecipe(Recipe):
             planes = random_crops(batch.planes.float(), SIDE, 0.6)
             error, _, odds, mixed = _attempt(network, batch, random_masks(planes, 0.2))
             mixing = functional.binary_cross_entropy_with_logits(odds, mixed.float())
-            return (error * mixed).mean() + 1.5 * mixing
+            return (error * mixed).mean() + 2.5 * mixing
 
         def validate() -> dict[str, float]:
             if not len(batch := validation[:_MOST_VALIDATED]):
@@ -103,14 +106,18 @@ class LightMapRecipe(Recipe):
 
 def _attempt(network: nn.Module, batch: Examples, planes: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """Each relit scene's error in degrees with the map and without, its log odds, and whether it is mixed."""
-    developed = ~batch.rendered & chance(planes, 0.5)
+    developed, mixed = ~batch.rendered & chance(planes, 0.5), chance(planes, _MIXED_SHARE)
     if developed.any():
         chosen = planes[developed]
         photos, _ = miscast_camera_data(
-            chosen[:, :3], batch.lights[developed], random_casts(chosen)[0].sqrt()
+            chosen[:, :3], batch.lights[developed], torch.ones_like(chosen[:, :3, 0, 0])
         )
         planes[developed] = torch.cat([photos * chosen[:, 3:], chosen[:, 3:]], 1)
-    rendered, mixed = batch.rendered | developed, chance(planes, _MIXED_SHARE)
+    rendered, casts = batch.rendered | developed, random_casts(planes)[0]
+    casts = torch.where(
+        (rendered & (mixed | chance(planes, 0.65)))[:, None], casts / casts.mean(1, keepdim=True), 1
+    )
+    planes[:, :3] *= casts[..., None, None]
     saturation = torch.where(rendered, 1.0, CAMERA_SATURATION)
     planes, truth = relit(planes, mixed, saturation)
     planes = planes.clamp(max=torch.where(rendered, 1, torch.inf).view(-1, 1, 1, 1))

@@ -25,6 +25,8 @@ def relit(planes: Tensor, mixed: Tensor, saturation: Tensor) -> tuple[Tensor, Te
     stops = 0.45 * normal(planes, 1, 1, 1)
     first, second = (-difference / 2 - stops).exp(), (difference / 2 + stops).exp()
     light = (first + second) / 2 + share * (second - first)
+    # The picture may be balanced for either light, or for anything between.
+    light = light * (difference * uniform(planes, -0.8, 0.8).clamp(-0.5, 0.5).view(-1, 1, 1, 1)).exp()
     light = light / light.mean((1, 2, 3), keepdim=True)
     light = torch.where(mixed.view(-1, 1, 1, 1), light, 1)
     tint = light.log()
