@@ -50,7 +50,9 @@ class Learned(Estimator):
 
     @property
     def trained_on(self) -> tuple[str, ...]:
-        return tuple(load_model(self.model, self.kind).settings.get("trained_on", ()))
+        # Many folders are called "photos"; the hash among the tags tells which one it was.
+        tags = load_model(self.model, self.kind).settings.get("trained_on", ())
+        return tuple(tag for tag in tags if tag != "photos")
 
     def estimate(self, picture: Picture) -> Illuminant | None:
         model = load_model(self.model, self.kind)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 # Each recipe's home, as `module:Class` in this package.
 RECIPES = {
     "auto": "auto.recipe:AutoRecipe",
+    "siie": "siie.recipe:SIIERecipe",
     "quasi-unsupervised": "quasi_unsupervised.recipe:QuasiUnsupervisedRecipe",
     "ffcc": "ffcc.recipe:FFCCRecipe",
     "stages": "stages.selectors:StagesRecipe",
