@@ -17,8 +17,8 @@ LONGEST_FLASH = 4
 _UNSEEN = 0.02**2
 # The error of handing over to a whole new set of points, as a share of one point's error.
 _HANDOVER = 0.15
-_USUALLY_RESHADED, _DOUBT = 0.16, 50.0
-_SMOOTHING = 0.2
+_USUALLY_RESHADED, _DOUBT = 0.27, 120.0
+_SMOOTHING, _FASTEST_DISSOLVE = 0.2, 0.04
 
 
 class Change(NamedTuple):
@@ -85,8 +85,9 @@ class ChangeMeter:
             return motion.likeness, None
         self._scene, reading = followed
         warm, cool = self._scene.light[:2].tolist()
-        # Smoothed twice, flicker has next to no speed.
-        self._velocity[0] += _SMOOTHING * (self._scene.light[:2] - scene.light[:2] - self._velocity[0])
+        # Limited and smoothed twice, neither flicker nor a switched lamp has much speed.
+        step = np.clip(self._scene.light[:2] - scene.light[:2], -_FASTEST_DISSOLVE, _FASTEST_DISSOLVE)
+        self._velocity[0] += _SMOOTHING * (step - self._velocity[0])
         self._velocity[1] += _SMOOTHING * (self._velocity[0] - self._velocity[1])
         drift = _drift(reading, float(np.hypot(*self._velocity[1])))
         return motion.likeness, Change(warm, cool, drift, reading.noise, motion.likeness)
