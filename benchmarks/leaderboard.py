@@ -1,4 +1,4 @@
-"""Print the tables of docs/leaderboard.md: every method on the thumbnails and on the clips.
+"""Print the tables of docs/leaderboard.md: the methods on the thumbnails and on the clips.
 
     python benchmarks/leaderboard.py THUMBNAILS CLIPS [METHOD...]
 
@@ -16,8 +16,8 @@ import steadywhite as sw
 from steadywhite.estimators.registry import METHODS
 
 SETS = ("gehler-shi", "nus", "intel-tau")
-# These files do not record the camera's own balance.
-NAMES = [name for name in METHODS if name != "as-shot"]
+# These files do not record the camera's own balance. The other two take a quarter of an hour each.
+NAMES = [name for name in METHODS if name not in ("as-shot", "indoor-outdoor", "stages")]
 CLIP_SIDE = 360
 
 
