@@ -1,10 +1,9 @@
-"""Speed and memory on 1080p video, beside ffmpeg and OpenCV: video_speed.py CLIP [ROUNDS]
+"""Speed on 1080p video, beside ffmpeg and OpenCV: video_speed.py CLIP [ROUNDS]
 
 The clip is scaled to 1080p and looped to 300 frames. Needs ffmpeg on PATH.
 """
 
 import itertools
-import os
 import statistics
 import subprocess
 import sys
@@ -22,11 +21,10 @@ FFMPEG = ["ffmpeg", "-v", "error", "-y"]
 X264 = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "18", "-pix_fmt", "yuv420p"]
 
 
-def seconds_and_megabytes(command):
+def seconds(command):
     start = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-    assert status == 0, command
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - start
 
 
 def whole_process(source, target, rounds):
@@ -47,10 +45,10 @@ def whole_process(source, target, rounds):
         "ffmpeg grayworld": [*FFMPEG, "-i", source, "-vf", "grayworld", *X264, target],
         "ffmpeg, no filter": [*FFMPEG, "-i", source, *X264, target],
     }
-    runs = [[seconds_and_megabytes(command) for command in commands.values()] for _ in range(rounds)]
-    print_header("300 frames", "seconds", "MB")
+    runs = [[seconds(command) for command in commands.values()] for _ in range(rounds)]
+    print_header("300 frames", "seconds")
     for name, measured in zip(commands, zip(*runs, strict=True), strict=True):
-        print_row(name, *map(statistics.median, zip(*measured, strict=True)))
+        print_row(name, statistics.median(measured))
 
 
 def live(source):

@@ -17,8 +17,8 @@ from steadywhite.temporal.view import UNUSABLE, View
 _SPACING = 3
 _X, _Y, _WARM, _COOL, _VARIANCE, _BRIGHTNESS, _TRUST, _AGE = range(8)
 # A point that strays from the rest by this many standard deviations is on another surface.
-_STRAY = 4.5
-_STRAY_BRIGHTNESS = 0.3
+_STRAY = 4.0
+_STRAY_BRIGHTNESS = 0.2
 _RESHADED = 0.12
 # However bright, a surface may change its colour by this much as the view of it changes.
 _SURFACE_ERROR = 0.06

@@ -102,7 +102,9 @@ def _texture(grey: Array) -> tuple[Floats, Floats]:
 def _trust(warm: Floats, cool: Floats, neutral: Sequence[float], smoothness: Floats) -> Floats:
     colorful = (warm - neutral[0]) ** 2 + (cool - neutral[1]) ** 2
     gradient = _range(cv2.blur(warm, (5, 5)), 5) ** 2 + _range(cv2.blur(cool, (5, 5)), 5) ** 2
-    return np.asarray(1 / ((1 + colorful / _COLORFUL**2) * (1 + gradient * smoothness**2 / _GRADIENT**2)))
+    return np.asarray(
+        1 / ((1 + colorful / _COLORFUL**2) * (1 + gradient * smoothness * np.sqrt(smoothness) / _GRADIENT**2))
+    )
 
 
 def _range(plane: Array, side: int) -> Array:
