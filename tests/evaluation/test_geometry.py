@@ -3,9 +3,11 @@ import io
 import shutil
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
-from staged import write_staged
+from scenes import to_srgb8
+from staged import scene, write_staged
 from typer.testing import CliRunner
 
 from steadywhite.cli import app
@@ -13,8 +15,10 @@ from steadywhite.estimators.candidates import Candidates
 from steadywhite.evaluation.datasets import open_dataset
 from steadywhite.evaluation.geometry.observations import observe
 from steadywhite.evaluation.geometry.thinning import thinned
-from steadywhite.evaluation.geometry.validation import validated_estimates
+from steadywhite.evaluation.geometry.validation import cameras_of, validated_estimates
 from steadywhite.stages.classifier import Classifier
+
+pytestmark = pytest.mark.filterwarnings("ignore::steadywhite.Notice")
 
 
 def run(*arguments):
@@ -72,3 +76,15 @@ def test_without_labels_and_with_a_damaged_image_the_rest_is_reported(tmp_path):
     assert "2.png" in result.stderr
     assert "pca" in result.stdout
     assert "(given" not in result.stdout
+
+
+def test_a_video_is_one_clip_and_is_thinned_too(tmp_path):
+    for name, stages in (("a.avi", ("box", "box", "none")), ("b.avi", ("corner", "corner"))):
+        video = cv2.VideoWriter(str(tmp_path / name), cv2.VideoWriter.fourcc(*"MJPG"), 10, (96, 96))
+        for stage in stages:
+            video.write(to_srgb8(scene(stage).light))
+        video.release()
+    (tmp_path / "ground_truth.csv").write_text("file,r,g,b\na.avi,1,1,1\nb.avi,1,1,0.9\n")
+    found, _ = observe(open_dataset(tmp_path), Candidates(), Classifier(), thin=True)
+    assert [(one.sample.name, one.frame) for one in found] == [("a.avi", 0), ("a.avi", 2), ("b.avi", 0)]
+    assert cameras_of(found) == [[[0, 1], [2]]]

@@ -5,14 +5,16 @@ from scenes import portrait
 from staged import write_staged
 
 import steadywhite as sw
+from steadywhite.estimators.candidates import Candidates
 from steadywhite.evaluation.datasets import open_dataset
+from steadywhite.evaluation.geometry.study import study
 from steadywhite.runtime.models import load_model
 from steadywhite.stages.classifier import Classifier
 from steadywhite.training.examples import Sources
 from steadywhite.training.run import train
-from steadywhite.training.stages.bag_of_words import chi_square
+from steadywhite.training.stages.bag_of_words import SiftRecipe, chi_square
 from steadywhite.training.stages.classifier import NetworkRecipe
-from steadywhite.training.stages.cross_validation import folds_of
+from steadywhite.training.stages.cross_validation import folds_of, with_cross_validation
 from steadywhite.training.stages.lessons import Lessons
 from steadywhite.training.stages.photos import labelled_photos
 
@@ -67,3 +69,12 @@ def test_the_chi_square_distance():
     rows = torch.tensor([[0.5, 0.5, 0, 0], [0.25, 0, 0.75, 0]])
     apart = (0.25**2 / 0.75 + 0.5 + 0.75) / 2
     torch.testing.assert_close(chi_square(rows, rows), torch.tensor([[0, apart], [apart, 0]]))
+
+
+def test_table_1_has_rgb_sift_in_folds(folder, monkeypatch):
+    monkeypatch.setattr(SiftRecipe, "words", 20)
+    found = with_cross_validation(
+        study(open_dataset(folder), Candidates(), Classifier()), lambda done, total: None
+    )
+    assert set(found.precisions) == {"stage-network", "stage-sift, cross-validated"}
+    assert set(found.precisions["stage-sift, cross-validated"]) == {"skyGnd", "box"}

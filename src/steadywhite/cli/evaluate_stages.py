@@ -58,7 +58,6 @@ def evaluate_stages(
     from steadywhite.evaluation.datasets import open_datasets
     from steadywhite.evaluation.geometry.report import write_studies
     from steadywhite.evaluation.geometry.study import study
-    from steadywhite.evaluation.geometry.thinning import thinned
     from steadywhite.evaluation.report.files import REPORT, check_folder
     from steadywhite.runtime.bands import core_count
     from steadywhite.stages.classifier import Classifier
@@ -71,13 +70,20 @@ def evaluate_stages(
     for dataset in open_datasets(
         datasets, space=space, levels=options.numbers("--levels", "BLACK,WHITE", levels)
     ):
-        if thin and not any(sample.sequence for sample in dataset.samples):
+        if thin and not any(sample.run for sample in dataset.samples):
             raise UsageError(f"{dataset.name} has no sequences for --thin to thin")
-        kept = thinned(dataset) if thin else dataset
-        count = min(core_count(), len(kept.samples) // _IMAGES_FOR_A_WORKER) if workers is None else workers
+        count = (
+            min(core_count(), len(dataset.samples) // _IMAGES_FOR_A_WORKER) if workers is None else workers
+        )
         with progress_bar(dataset.name) as progress:
             found = study(
-                kept, candidates, Classifier(classifier), table=table, workers=count, progress=progress
+                dataset,
+                candidates,
+                Classifier(classifier),
+                table=table,
+                thin=thin,
+                workers=count,
+                progress=progress,
             )
         studies.append(_cross_validated(found) if cross_validate and found.labelled else found)
     if output is not None:

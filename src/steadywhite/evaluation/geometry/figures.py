@@ -34,7 +34,7 @@ _COMPARED = (
 def masks_figure(study: Study) -> Gallery:
     pictures = []
     for one in _clearest(study.observations):
-        shown, layout = _shown(_picture(one)), one.scene.layout
+        shown, layout = _shown(one.picture(_SIDE)), one.scene.layout
         soft = stretched(study.classifier.soft_masks(layout.stage), *shown.shape[:2])
         for name, masks in (("hard", hard_masks(soft)), ("soft", soft)):
             greys = np.rint(255 * masks[..., None].repeat(3, axis=3)).astype(np.uint8)
@@ -53,7 +53,7 @@ def mistakes_figure(study: Study) -> Gallery:
     ]
     wrong.sort(key=lambda pair: pair[0].scene.scores[pair[1]])
     pictures = [
-        (f"{one.sample.name}: {given}, taken for {one.scene.stage}", _shown(_picture(one)))
+        (f"{one.sample.name}: {given}, taken for {one.scene.stage}", _shown(one.picture(_SIDE)))
         for one, given in wrong[: 2 * _EXAMPLES]
     ]
     return Gallery("Figure 4. The images that were most clearly misclassified.", pictures)
@@ -68,7 +68,7 @@ def segments_figure(study: Study) -> Gallery:
     pictures, names = [], study.candidates.names
     name = study.baseline if study.measured else names[-1]
     for one in _clearest(study.measured or study.observations):
-        picture = one.sample.load().within(PAPER_SIDE)
+        picture = one.picture(PAPER_SIDE)
         estimator = study.candidates.estimators(max(picture.height, picture.width))[names.index(name)]
         truth = "" if one.truth is None else ": true light " + _numbers(one.truth / np.linalg.norm(one.truth))
         found = staging(picture, estimator, study.classifier)
@@ -81,7 +81,7 @@ def corrections_figure(study: Study) -> Gallery:
     order = np.argsort(study.errors[paper_row("predicted", "soft")] - study.errors[study.baseline])
     pictures = []
     for place in dict.fromkeys(order[[int(share * len(order)) for share in (0.05, 0.3, 0.95)]]):
-        one, picture = study.measured[place], _picture(study.measured[place])
+        one, picture = study.measured[place], study.measured[place].picture(_SIDE)
         lights = [None, one.truth, *(study.estimates[row][place] for row in rows)]
         errors = ", ".join(f"{study.errors[row][place]:.1f}\N{DEGREE SIGN}" for row in rows)
         strip = side_by_side(_shown(picture, light) for light in lights)
@@ -115,10 +115,6 @@ def _clearest(observations: Sequence[Observation]) -> list[Observation]:
     for one in ranked:
         best.setdefault(one.scene.stage, one)
     return list(best.values())[:_EXAMPLES]
-
-
-def _picture(observation: Observation) -> Picture:
-    return observation.sample.load().within(_SIDE)
 
 
 def _shown(picture: Picture, light: Floats | None = None) -> Array:

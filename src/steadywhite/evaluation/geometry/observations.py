@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from steadywhite.estimators.indoor_outdoor import IndoorOutdoor
 from steadywhite.estimators.natural_statistics import statistics
 from steadywhite.estimators.stage_evidence import SEGMENTATIONS, segment_masks, slot_lights, slot_sizes
 from steadywhite.evaluation.datasets import Dataset, Sample
+from steadywhite.evaluation.geometry.thinning import Thinner, thinned
+from steadywhite.pixels.picture import Picture
 from steadywhite.runtime.jobs import run_jobs
 from steadywhite.stages.classifier import Classifier, Scene
 from steadywhite.stages.labels import Label, Labels, find_labels
@@ -36,6 +39,7 @@ class Observation:
     """`given` is by the picture's label, and without one is `predicted`. `truth` is linear."""
 
     sample: Sample
+    frame: int
     truth: Floats | None
     label: Label | None
     scene: Scene
@@ -43,6 +47,9 @@ class Observation:
     given: Evidence
     by_place: Floats
     statistics: Floats
+
+    def picture(self, max_side: int) -> Picture:
+        return next(islice(self.sample.pictures(), self.frame, None)).within(max_side)
 
 
 @dataclass(frozen=True)
@@ -76,13 +83,17 @@ def observe(
     classifier: Classifier,
     *,
     table: Labels | None = None,
+    thin: bool = False,
     workers: int = 0,
     progress: Callable[[int, int], object] = lambda done, total: None,
 ) -> tuple[list[Observation], list[str]]:
-    """Of each photo that can be read, and what is wrong with the others."""
-    _ = classifier.model
+    """Of each photo and frame that can be read, and what is wrong with the others."""
+    _ = classifier.model  # a wrong file is told once, and not for every image
+    dataset = thinned(dataset) if thin else dataset
     jobs = list(zip(dataset.samples, labels_of(dataset, table), strict=True))
-    work = partial(_observe, candidates=candidates, classifier=classifier, gamma=dataset.truth_gamma)
+    work = partial(
+        _observe, candidates=candidates, classifier=classifier, gamma=dataset.truth_gamma, thin=thin
+    )
     found, problems = [], []
     for done, outcome in enumerate(run_jobs(work, jobs, workers=workers), 1):
         if isinstance(outcome.error, UsageError):
@@ -90,7 +101,7 @@ def observe(
         if outcome.value is None:
             problems.append(str(outcome.error))
         else:
-            found.append(outcome.value)
+            found += outcome.value
         for notice in outcome.notices:
             notify(notice)
         progress(done, len(jobs))
@@ -98,10 +109,26 @@ def observe(
 
 
 def _observe(
-    job: tuple[Sample, Label | None], candidates: Candidates, classifier: Classifier, gamma: float
+    job: tuple[Sample, Label | None], candidates: Candidates, classifier: Classifier, gamma: float, thin: bool
+) -> list[Observation]:
+    (sample, label), thinner = job, Thinner()
+    truth = None if sample.truth is None else np.power(sample.truth, gamma)
+    return [
+        _observation(sample, frame, picture.within(PAPER_SIDE), truth, label, candidates, classifier)
+        for frame, picture in enumerate(sample.pictures())
+        if not thin or thinner.keeps(picture)
+    ]
+
+
+def _observation(
+    sample: Sample,
+    frame: int,
+    picture: Picture,
+    truth: Floats | None,
+    label: Label | None,
+    candidates: Candidates,
+    classifier: Classifier,
 ) -> Observation:
-    sample, label = job
-    picture = sample.load().within(PAPER_SIDE)
     scene = classifier(picture)
 
     def evidence(layout: Layout) -> Evidence:
@@ -112,8 +139,7 @@ def _observe(
         return Evidence(layout, lights, slot_sizes(picture, masks["fitted"]))
 
     given = predicted = evidence(scene.layout)
-    if label is not None and label.layout is not None and sample.truth is not None:
+    if label is not None and label.layout is not None and truth is not None:
         given = evidence(label.layout if label.placed else scene.layouts[label.layout.stage])
-    truth = None if sample.truth is None else np.power(sample.truth, gamma)
     by_place = _BY_PLACE.estimates(picture)[0]
-    return Observation(sample, truth, label, scene, predicted, given, by_place, statistics(picture))
+    return Observation(sample, frame, truth, label, scene, predicted, given, by_place, statistics(picture))

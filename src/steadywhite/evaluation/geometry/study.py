@@ -1,8 +1,9 @@
 """One data set's results."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,6 @@ from steadywhite.evaluation.datasets import Dataset
 from steadywhite.evaluation.geometry.observations import Observation, observe
 from steadywhite.evaluation.geometry.validation import cameras_of, validated_estimates
 from steadywhite.stages.classifier import Classifier
-from steadywhite.stages.labels import Labels
 from steadywhite.stages.precision import precisions
 
 # Each picture's scores for all classes, by the name of the classifier.
@@ -63,18 +63,9 @@ class Study:
         return bool(self.dataset.tags & set(self.classifier.model.settings.get("trained_on", ())))
 
 
-def study(
-    dataset: Dataset,
-    candidates: Candidates,
-    classifier: Classifier,
-    *,
-    table: Labels | None = None,
-    workers: int = 0,
-    progress: Callable[[int, int], object] = lambda done, total: None,
-) -> Study:
-    found, problems = observe(
-        dataset, candidates, classifier, table=table, workers=workers, progress=progress
-    )
+def study(dataset: Dataset, candidates: Candidates, classifier: Classifier, **options: Any) -> Study:
+    """The options are those of `observe`."""
+    found, problems = observe(dataset, candidates, classifier, **options)
     problems = [*map(str, dataset.problems), *problems]
     if not found:
         raise FileError(dataset.name, f"no image could be read{''.join(f': {p}' for p in problems[:1])}")

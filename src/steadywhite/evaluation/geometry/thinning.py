@@ -1,6 +1,6 @@
 """Neighbouring frames of a clip are nearly one picture, and would count as many."""
 
-from collections import deque
+from collections import defaultdict, deque
 from contextlib import suppress
 from dataclasses import replace
 
@@ -16,20 +16,28 @@ _MOST_ALIKE = 0.5
 _REMEMBERED = 8
 
 
+class Thinner:
+    """Keeps the frames of one clip whose brightness correlates by less than 0.5 with the last few kept."""
+
+    def __init__(self) -> None:
+        self._recent = deque[Floats](maxlen=_REMEMBERED)
+
+    def keeps(self, picture: Picture) -> bool:
+        pattern = _pattern(picture)
+        if any(pattern @ other >= _MOST_ALIKE for other in self._recent):
+            return False
+        self._recent.append(pattern)
+        return True
+
+
 def thinned(dataset: Dataset) -> Dataset:
-    """Of each sequence, the frames whose brightness correlates by less than 0.5 with the last few kept."""
-    kept, recent, sequence = [], deque[Floats](maxlen=_REMEMBERED), None
+    """With its sequences of stills thinned. A video is thinned as it is read."""
+    kept, thinners = [], defaultdict[str, Thinner](Thinner)
     for sample in dataset.samples:
-        if sample.sequence != sequence:
-            sequence = sample.sequence
-            recent.clear()
         # A frame that cannot be read stays, so that it is reported with the others.
         with suppress(FileError):
-            if sequence is not None:
-                pattern = _pattern(sample.load())
-                if any(pattern @ other >= _MOST_ALIKE for other in recent):
-                    continue
-                recent.append(pattern)
+            if sample.sequence and not sample.is_video and not thinners[sample.sequence].keeps(sample.load()):
+                continue
         kept.append(sample)
     return replace(dataset, samples=tuple(kept))
 

@@ -31,7 +31,9 @@ def cameras_of(observations: Sequence[Observation]) -> list[Scenes]:
     """The places of each camera's scenes. A clip is one scene."""
     cameras = defaultdict[str | None, dict[object, list[int]]](dict)
     for place, one in enumerate(observations):
-        cameras[one.sample.camera].setdefault(one.sample.sequence or place, []).append(place)
+        cameras[one.sample.camera].setdefault(one.sample.sequence or one.sample.run or place, []).append(
+            place
+        )
     return [list(scenes.values()) for scenes in cameras.values()]
 
 

@@ -30,9 +30,11 @@ def with_cross_validation(study: Study, progress: Progress) -> Study:
         [one.label for one in study.labelled if one.label],
     )
     known = set(samples)
-    others = [one.sample for one in study.observations if one.sample not in known]
+    others = [one.sample for one in study.observations if one.sample not in known and not one.sample.is_video]
     labelled, rankings = LabelledPhotos.of(samples, labels, others), dict(study.rankings)
     try:
+        if any(sample.is_video for sample in samples):
+            raise UsageError("the classifiers learn from stills, and it has labelled videos")
         folds = folds_of(labelled)
         if study.classifier_has_seen_it and rankings.pop(NETWORK, None) is not None:
             torch.manual_seed(0)
