@@ -24,7 +24,7 @@ SIDE = 32
 # How far apart two lights lie in a camera's RGB, as a share of their distance in sRGB.
 CAMERA_SATURATION = 0.62
 # Log odds of mixed light, and how much of the map then applies: a wrong map does more harm than none.
-_GATE = ((1.0, 2.0, 4.0), (0.0, 0.5, 1.0))
+_GATE = ((1.0, 1.5, 2.5), (0.0, 0.5, 1.0))
 _STRONGEST_TINT = 0.7
 _EVENED_SIDE = 720
 
