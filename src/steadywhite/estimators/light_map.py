@@ -11,8 +11,10 @@ import cv2
 import numpy as np
 
 from steadywhite.arrays import Floats
+from steadywhite.color.angles import unit
 from steadywhite.color.illuminant import Illuminant
 from steadywhite.errors import FileError
+from steadywhite.estimators.hedged import in_full
 from steadywhite.estimators.network_input import network_planes, network_space
 from steadywhite.pixels.flatness import is_flat
 from steadywhite.pixels.local_correction import LocalLight, without_light
@@ -24,7 +26,7 @@ SIDE = 32
 # How far apart two lights lie in a camera's RGB, as a share of their distance in sRGB.
 CAMERA_SATURATION = 0.62
 # Log odds of mixed light, and how much of the map then applies: a wrong map does more harm than none.
-_GATE = ((1.0, 1.5, 2.5), (0.0, 0.5, 1.0))
+_GATE = ((1.25, 1.75, 2.75), (0.0, 0.5, 1.0))
 _STRONGEST_TINT = 0.7
 _EVENED_SIDE = 720
 
@@ -33,24 +35,23 @@ def local_light(
     picture: Picture, mean_light: Callable[[Picture], Illuminant], model: str | os.PathLike[str] | None = None
 ) -> Illuminant:
     """A `LocalLight`; or where the picture shows only one light, just what `mean_light` makes of it."""
-    if (variation := light_variation(picture, model)) is None:
-        return mean_light(picture)
-    light = mean_light(_evened(picture, variation))
-    return (
-        LocalLight(light.rgb, picture.space, light.confidence, variation=variation)
-        if light.confidence
-        else light
-    )
-
-
-def light_variation(picture: Picture, model: str | os.PathLike[str] | None = None) -> Floats | None:
-    """A small, smooth H x W x 3 map of the light over its mean; None if the picture shows only one light."""
     if min(picture.height, picture.width) < SIDE // 2 or is_flat(picture):
-        return None
+        return mean_light(picture)
     tint, odds = _answer(picture, load_model(model, KIND))
     if not (share := float(np.interp(odds, *_GATE))):
-        return None
-    tint = np.clip(share * tint, -_STRONGEST_TINT, _STRONGEST_TINT)
+        return mean_light(picture)
+    variation = _variation(share * tint, picture)
+    light = mean_light(_evened(picture, variation))
+    if not light.confidence:
+        return light
+    # A method may hold back on a photo that looks right as it is. One under mixed light does not.
+    mean = unit(np.power(light.rgb, 1 - share) * np.power(in_full(light).rgb, share))
+    return LocalLight(tuple(mean.tolist()), picture.space, light.confidence, variation=variation)
+
+
+def _variation(tint: Floats, picture: Picture) -> Floats:
+    """A small, smooth H x W x 3 map of the light over its mean, in the picture's primaries."""
+    tint = np.clip(tint, -_STRONGEST_TINT, _STRONGEST_TINT)
     smooth = cv2.GaussianBlur(cv2.resize(tint, (SIDE, SIDE)), (0, 0), 1.2, borderType=cv2.BORDER_REPLICATE)
     variation = np.exp(smooth) @ network_space(picture).matrix_to(picture.space).T
     return np.asarray(np.maximum(variation, np.exp(-_STRONGEST_TINT)), np.float32)
