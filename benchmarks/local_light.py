@@ -42,8 +42,8 @@ def local_grayness_index(picture, lights=2):
     return np.exp(-distances / np.hypot(picture.height, picture.width) / (2 * 0.2**2)) @ colors
 
 
-def local(picture, estimator=AUTO):
-    light = local_light(picture, estimator)
+def local(picture, always=False):
+    light = local_light(picture, AUTO, always=always)
     return light.map(picture.height, picture.width) if isinstance(light, LocalLight) else light
 
 
@@ -51,6 +51,7 @@ METHODS = {
     "none": lambda picture: np.ones(3),
     "auto": AUTO,
     "auto, local": local,
+    "auto, local always": lambda picture: local(picture, always=True),
     "grayness index": GraynessIndex(),
     "grayness index, its own local": local_grayness_index,
 }

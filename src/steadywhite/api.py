@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 from types import EllipsisType
+from typing import Literal
 
 import numpy as np  # noqa: F401 (the examples use it)
 from numpy.typing import ArrayLike
@@ -11,7 +12,7 @@ from steadywhite.arrays import Array
 from steadywhite.color.adaptation import check_correction
 from steadywhite.color.illuminant import Illuminant
 from steadywhite.color.spaces import ColorSpace
-from steadywhite.errors import notify
+from steadywhite.errors import UsageError, notify
 from steadywhite.estimators.base import Estimator, Method
 from steadywhite.estimators.registry import make_estimator
 from steadywhite.estimators.unchanged import AsShot, DoNothing
@@ -61,7 +62,8 @@ def correct(
     mask: ArrayLike | None = None,
     strength: float = 1.0,
     adaptation: str = "von-kries",
-    local: bool | str | os.PathLike[str] = False,
+    local: bool | Literal["always"] = False,
+    local_model: str | os.PathLike[str] | None = None,
 ) -> Array:
     """A white-balanced copy of an H x W x 3 RGB image, of the same type and shape.
 
@@ -73,7 +75,8 @@ def correct(
         strength: 0 changes nothing, 1 removes the light, up to 2 overshoots.
         adaptation: "von-kries", "bradford" or "cat16".
         local: Remove a smooth map of the light, for a scene under several; `illuminant` is then their mean.
-            It may be a model file from `steadywhite train light-map`.
+            True does so if the light looks mixed, and "always" regardless.
+        local_model: A file from `steadywhite train light-map`.
 
     >>> correct(np.full((1, 1, 3), [150, 128, 100], np.uint8), [0.305, 0.2159, 0.1274]).tolist()
     [[[131, 131, 131]]]
@@ -81,22 +84,30 @@ def correct(
     check_correction(strength, adaptation)
     picture, estimator = Picture(image, space, levels=levels, mask=mask), make_estimator(method)
     known = None if illuminant is None else given_light(illuminant, picture.space)
-    return remove_light(picture, found_light(picture, estimator, known, local), strength, adaptation)
+    return remove_light(
+        picture, found_light(picture, estimator, known, local, local_model), strength, adaptation
+    )
 
 
 def found_light(
-    picture: Picture, estimator: Estimator, known: Illuminant | None, local: bool | str | os.PathLike[str]
+    picture: Picture,
+    estimator: Estimator,
+    known: Illuminant | None,
+    local: bool | Literal["always"],
+    model: str | os.PathLike[str] | None,
 ) -> Illuminant:
     """The light to remove: with `local`, also how it varies."""
 
     def mean_light(scene: Picture) -> Illuminant:
         return known or automatic_light(scene, estimator)
 
-    if not local:
+    if local not in (False, True, "always"):
+        raise UsageError(f'local is True, False or "always"; got {local!r}')
+    if not local and model is None:
         return mean_light(picture)
     from steadywhite.estimators.light_map import local_light
 
-    return local_light(picture, mean_light, local if isinstance(local, str | os.PathLike) else None)
+    return local_light(picture, mean_light, model, always=local == "always")
 
 
 def automatic_light(picture: Picture, estimator: Estimator) -> Illuminant:

@@ -66,3 +66,11 @@ def test_a_file_is_corrected_like_its_upright_pixels(tmp_path, orientation):
 def test_local_does_not_go_with_one_light_for_many_photos():
     with pytest.raises(sw.UsageError, match="local"):
         sw.Settings(local=True, gray_card=(0, 0, 5, 5))
+
+
+def test_one_light_gets_the_global_correction_unless_the_user_insists():
+    image = to_srgb8(SCENE * WARM)
+    np.testing.assert_array_equal(sw.correct(image, local=True), sw.correct(image))
+    assert not np.array_equal(sw.correct(image, local="always"), sw.correct(image))
+    with pytest.raises(sw.UsageError, match="always"):
+        sw.correct(image, local="sometimes")

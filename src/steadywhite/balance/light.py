@@ -40,7 +40,7 @@ def light_to_remove(picture: Picture, settings: Settings, estimator: Estimator) 
     known = known_light(settings, picture.space)
     if known and not settings.local:
         return known
-    return found_light(masked(picture, settings), estimator, known, settings.local)
+    return found_light(masked(picture, settings), estimator, known, settings.local, settings.local_model)
 
 
 def masked(picture: Picture, settings: Settings) -> Picture:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from types import EllipsisType
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from numpy.typing import ArrayLike
 
@@ -32,7 +32,7 @@ class Settings:
     from `method` on each input. The one measurement is made on `reference`, or on the first input: it is
     the mean of `gray_card` (x, y, width, height in pixels as displayed), or else `method`'s estimate.
     `mask` is an array, or a picture file, that is true or white where pixels may be used as evidence.
-    `local` removes a smooth map of the light from each photo; it may be a model file of your own.
+    `local` removes a smooth map of the light from photos whose light looks mixed, or with "always" from all.
 
     A video, or the photos of each folder if `sequence` is true, gets a light track: by `mode`, or from a
     saved `track`. `codec`, `crf` and `preset` choose how a video is encoded.
@@ -54,7 +54,8 @@ class Settings:
     mode: str = Mode.FOLLOW
     track: PathLike | LightTrack | None = None
 
-    local: bool | PathLike = False
+    local: bool | Literal["always"] = False
+    local_model: PathLike | None = None
     strength: float = 1.0
     adaptation: str = "von-kries"
     quality: int | None = None
@@ -64,7 +65,7 @@ class Settings:
     overwrite: bool = False
 
     def __post_init__(self) -> None:
-        for name in ("mask", "reference", "track", "local"):
+        for name in ("mask", "reference", "track", "local_model"):
             if isinstance(value := getattr(self, name), str | os.PathLike):
                 object.__setattr__(self, name, Path(value))
         check_correction(self.strength, self.adaptation)
@@ -77,6 +78,8 @@ class Settings:
             )
         if checked_mode(self.mode) != Mode.FOLLOW and (given or self.measures_once):
             raise UsageError("a mode says how to find the light, so it does not go with one that is given")
+        if self.local_model is not None and not self.local:
+            object.__setattr__(self, "local", True)
         if self.local and (self.sequence or self.track is not None or self.measures_once):
             raise UsageError(
                 "local finds each photo's own lights: no sequence, track, grey card or reference"

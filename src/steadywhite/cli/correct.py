@@ -41,6 +41,9 @@ def correct(
     local: Annotated[
         bool, typer.Option("--local", help="For photos under several lights: remove a smooth map of them.")
     ] = False,
+    local_always: Annotated[
+        bool, typer.Option("--local-always", help="--local, even where the light does not look mixed.")
+    ] = False,
     local_model: Annotated[
         Path | None, typer.Option(metavar="MODEL", help="--local, with a model from `train light-map`.")
     ] = None,
@@ -91,7 +94,8 @@ def correct(
         tint=tint,
         gray_card=options.numbers("--gray-card", "X,Y,WIDTH,HEIGHT", gray_card, int),
         reference=reference,
-        local=local_model or local,
+        local="always" if local_always else local,
+        local_model=local_model,
         strength=strength,
         adaptation=adaptation,
         quality=quality,

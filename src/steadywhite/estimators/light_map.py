@@ -32,13 +32,20 @@ _EVENED_SIDE = 720
 
 
 def local_light(
-    picture: Picture, mean_light: Callable[[Picture], Illuminant], model: str | os.PathLike[str] | None = None
+    picture: Picture,
+    mean_light: Callable[[Picture], Illuminant],
+    model: str | os.PathLike[str] | None = None,
+    *,
+    always: bool = False,
 ) -> Illuminant:
-    """A `LocalLight`; or where the picture shows only one light, just what `mean_light` makes of it."""
+    """A `LocalLight`; or where the picture shows only one light, just what `mean_light` makes of it.
+
+    With `always` the light is taken to be mixed.
+    """
     if min(picture.height, picture.width) < SIDE // 2 or is_flat(picture):
         return mean_light(picture)
     tint, odds = _answer(picture, load_model(model, KIND))
-    if not (share := float(np.interp(odds, *_GATE))):
+    if not (share := 1.0 if always else float(np.interp(odds, *_GATE))):
         return mean_light(picture)
     variation = _variation(share * tint, picture)
     light = mean_light(_evened(picture, variation))
@@ -70,6 +77,8 @@ def _answer(picture: Picture, network: Model) -> tuple[Floats, float]:
 def _evened(picture: Picture, variation: Floats) -> Picture:
     """A copy to estimate on, as it would look under its mean light alone."""
     small = picture.within(_EVENED_SIDE)
+    # As floats: rounding to the file's own codes would undo the gains in a dark picture.
+    small = small.resized(small.height, small.width) if small is picture else small
     pixels = without_light(small, LocalLight((1, 1, 1), variation=variation), 1.0, "von-kries")
     mask = small.valid if small.has_masked else None
     return Picture(pixels, small.space, levels=small.levels, mask=mask, as_shot=small.as_shot)
