@@ -60,7 +60,9 @@ class Study:
 
     @property
     def classifier_has_seen_it(self) -> bool:
-        return bool(self.dataset.tags & set(self.classifier.model.settings.get("trained_on", ())))
+        # Many a folder is called "photos", so the name alone shows nothing.
+        tags = self.dataset.tags - {self.dataset.name.lower()}
+        return bool(tags & set(self.classifier.model.settings.get("trained_on", ())))
 
 
 def study(dataset: Dataset, candidates: Candidates, classifier: Classifier, **options: Any) -> Study:
