@@ -20,7 +20,7 @@ from steadywhite.estimators.registry import make_estimator
 from steadywhite.pixels.picture import Picture
 from steadywhite.runtime.models import load_model, shipped_path
 
-METHODS = ("siie", "quasi-unsupervised", "ffcc")
+METHODS = ("fc4", "siie", "quasi-unsupervised", "ffcc")
 DAYLIGHT, TUNGSTEN = np.array([0.48, 1, 0.68]), np.array([0.85, 1, 0.33])
 each_method = pytest.mark.parametrize("method", METHODS)
 
@@ -96,7 +96,7 @@ def test_a_camera_model_says_so_on_a_photo_and_still_follows_its_cast(method):
     assert between(np.asarray(cast) / np.asarray(plain), WARM) < 0.6 * between(np.ones(3), WARM)
 
 
-@pytest.mark.parametrize("method", ["quasi-unsupervised"])
+@pytest.mark.parametrize("method", ["fc4", "quasi-unsupervised"])
 def test_the_evidence_lies_on_valid_pixels(method):
     mask = np.ones((96, 128), bool)
     mask[:, 64:] = False

@@ -41,6 +41,7 @@ METHODS = {
     "gray-edge-2": _edge_based("The mean curvature is grey", 2, 1, 1),
     "pca": Entry("pca:BrightDarkPCA", "The main axis of the brightest and darkest pixels"),
     "grayness-index": Entry("grayness_index:GraynessIndex", "The mean of the pixels likeliest to be grey"),
+    "fc4": Entry("fc4:FC4", "A network that pools local estimates by their confidence"),
     "siie": Entry("siie:SIIE", "A network that first maps the sensor's colours to its own"),
     "quasi-unsupervised": Entry("quasi_unsupervised:QuasiUnsupervised", "A network that finds grey things"),
     "ffcc": Entry("ffcc:FFCC", "Learned filters on histograms of chroma"),

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 # Each recipe's home, as `module:Class` in this package.
 RECIPES = {
     "auto": "auto.recipe:AutoRecipe",
+    "fc4": "fc4.recipe:FC4Recipe",
     "siie": "siie.recipe:SIIERecipe",
     "quasi-unsupervised": "quasi_unsupervised.recipe:QuasiUnsupervisedRecipe",
     "ffcc": "ffcc.recipe:FFCCRecipe",
