@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from steadywhite.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from steadywhite.api import correct as correct
     from steadywhite.api import estimate as estimate
@@ -55,7 +57,6 @@ _HOMES = {
     "light_track": "temporal.tracking",
 }
 __all__ = list(_HOMES)
-__version__ = "0.1.0"
 
 
 def __getattr__(name: str) -> object:

@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from steadywhite import __version__
 from steadywhite.cli.correct import correct
 from steadywhite.cli.demo import demo
 from steadywhite.cli.estimate import estimate
@@ -19,6 +18,7 @@ from steadywhite.cli.score import score
 from steadywhite.cli.stages import stages
 from steadywhite.cli.terminal import reporting_errors
 from steadywhite.cli.train import train
+from steadywhite.version import __version__
 
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 

@@ -182,13 +182,13 @@ class _Harvest:
             is_idle = isinstance(estimator, DoNothing)  # the track would follow the light even for it
             tracked[span] = lights[span, :3] if is_idle else _through_track(changes, lights[span])
         origin = estimator.function if isinstance(estimator, Custom) else estimator
-        seen = getattr(origin, "trained_on", ())
+        seen, names = getattr(origin, "trained_on", ()), {*dataset.tags, dataset.name.lower()}
         return Estimates(
             unit(lights[:, :3] ** (1 / dataset.truth_gamma)),
             unit(tracked ** (1 / dataset.truth_gamma)) if runs else None,
             None if np.isnan(windows).all() else windows,
             1000 * float(np.median(seconds)) if seconds else np.nan,
-            any(str(tag).lower() in dataset.tags for tag in ([seen] if isinstance(seen, str) else seen)),
+            any(str(tag).lower() in names for tag in ([seen] if isinstance(seen, str) else seen)),
         )
 
     def _pixel_facts(self) -> dict[str, str]:

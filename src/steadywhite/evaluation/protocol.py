@@ -64,7 +64,7 @@ class Protocol:
 
     def default_methods(self) -> list[str]:
         if self.preset:
-            return [*CLASSICAL, *(name for name in _PAPER_LEARNED if name in METHODS)]
+            return [*CLASSICAL, *_PAPER_LEARNED]
         return ["auto", *CLASSICAL]
 
     def estimators(self, methods: Methods | None) -> dict[str, Estimator]:

@@ -12,10 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol
 
-from steadywhite import __version__
 from steadywhite.errors import SteadywhiteError, UsageError
 from steadywhite.runtime.atomic import discard_partial_outputs
 from steadywhite.runtime.bands import THREADS_VARIABLE, core_count
+from steadywhite.version import __version__
 
 _SECONDS_TO_CONNECT, _SECONDS_FOR_A_WORKER = 10, 60
 

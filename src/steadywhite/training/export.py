@@ -12,10 +12,10 @@ import onnx
 import torch
 from onnx import helper, numpy_helper
 
-from steadywhite import __version__
 from steadywhite.errors import FileError
 from steadywhite.runtime.models import FORMAT_VERSION, METADATA_KEY, load_model
 from steadywhite.training.task import Task
+from steadywhite.version import __version__
 
 _OPSET = 17
 _HALF = ".half"

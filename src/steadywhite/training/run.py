@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -75,7 +76,7 @@ def train(
         task = replace(
             task, steps=steps or task.steps, settings={**task.settings, "trained_on": sorted(seen)}
         )
-        provenance = {"recipe": repr(recipe), "steps": task.steps, "seed": seed}
+        provenance = {"recipe": _described(recipe), "steps": task.steps, "seed": seed}
         run = repr((provenance, sorted(seen), os.fspath(start), validation, bool(validate_on), space))
         checkpoint = Checkpoint(Path(f"{target}.checkpoint"), hashlib.sha256(run.encode()).hexdigest())
         figures = fit(task, seed=seed, checkpoint=checkpoint, report=report)
@@ -95,3 +96,8 @@ def _check_options(steps: int | None, validation: float, device: str) -> None:
     devices = ["cpu", *(f"cuda:{index}" for index in range(torch.cuda.device_count()))]
     if (f"{device}:0" if device == "cuda" else device) not in devices:
         raise UsageError(f"there is no device {device!r} here. Valid: {', '.join(devices)}")
+
+
+def _described(recipe: object) -> str:
+    """With files by name alone, as a model is for passing on."""
+    return re.sub(r"(?<==')[^']*[/\\]", "", repr(recipe))

@@ -144,7 +144,7 @@ class Dataset:
         if self.layout not in ("table", "unlabelled"):
             tags.add("cube" if "cube" in self.layout else self.layout)
         labels = repr(sorted(sample.truth for sample in self.samples if sample.truth) or names)
-        return frozenset({*tags, self.name.lower(), hashlib.sha256(labels.encode()).hexdigest()[:16]})
+        return frozenset({*tags, hashlib.sha256(labels.encode()).hexdigest()[:16]})
 
 
 def by_sequence(samples: Iterable[Sample]) -> tuple[Sample, ...]:

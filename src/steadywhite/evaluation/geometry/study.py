@@ -61,7 +61,7 @@ class Study:
     @property
     def classifier_has_seen_it(self) -> bool:
         # Many a folder is called "photos", so the name alone shows nothing.
-        tags = self.dataset.tags - {self.dataset.name.lower()}
+        tags = self.dataset.tags
         return bool(tags & set(self.classifier.model.settings.get("trained_on", ())))
 
 

@@ -9,7 +9,6 @@ from typing import Any, TextIO
 
 import numpy as np
 
-from steadywhite import __version__
 from steadywhite.color.angles import unit
 from steadywhite.evaluation.boxes import SCALES
 from steadywhite.evaluation.report import files
@@ -17,6 +16,7 @@ from steadywhite.evaluation.report.blocks import Section
 from steadywhite.evaluation.results import Evaluation
 from steadywhite.evaluation.scores import ERRORS, Scores
 from steadywhite.runtime.tables import write_table
+from steadywhite.version import __version__
 
 RESULTS_VERSION = 1
 _IMAGE_COLUMNS = (

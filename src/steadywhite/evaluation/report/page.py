@@ -14,12 +14,12 @@ import matplotlib
 from matplotlib.figure import Figure
 from PIL import Image
 
-from steadywhite import __version__
 from steadywhite.arrays import Array
 from steadywhite.evaluation.datasets.opening import unused_name
 from steadywhite.evaluation.report.blocks import Chart, Section, Table
 from steadywhite.evaluation.report.files import FIGURES, LATEX, REPORT, outputs_in
 from steadywhite.evaluation.report.latex import latex_tables
+from steadywhite.version import __version__
 
 _STYLE = {
     "axes.grid": True,
