@@ -50,9 +50,7 @@ class Learned(Estimator):
 
     @property
     def trained_on(self) -> tuple[str, ...]:
-        # Many folders are called "photos"; the hash among the tags tells which one it was.
-        tags = load_model(self.model, self.kind).settings.get("trained_on", ())
-        return tuple(tag for tag in tags if tag != "photos")
+        return tuple(load_model(self.model, self.kind).settings.get("trained_on", ()))
 
     def estimate(self, picture: Picture) -> Illuminant | None:
         model = load_model(self.model, self.kind)
