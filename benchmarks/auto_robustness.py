@@ -17,6 +17,8 @@ from steadywhite.evaluation.datasets import open_dataset
 from steadywhite.media.photo import read_photo
 
 METHODS = ("auto", "gray-world", "shades-of-gray")
+# Where a chart's grey lies, with the picture reduced to 150 x 100.
+GREY_PATCHES = {"colorchart.dng": np.s_[78:82, 68:72]}
 
 
 def with_noise(image):
@@ -60,9 +62,12 @@ if __name__ == "__main__":
         shifts, errors = recovery_error(after, before).mean(1), recovery_error(after, truths).mean(1)
         print_row(name, *(f"{shift:.2f} ({error:.2f})" for shift, error in zip(shifts, errors, strict=True)))
 
-    print_header("Degrees from as-shot", *METHODS)
+    print_header("Degrees from", *METHODS)
     for file in map(Path, sys.argv[2:]):
         picture = read_photo(file).picture
+        found = [make_estimator(method)(picture).rgb for method in METHODS]
         if picture.as_shot:
-            found = [make_estimator(method)(picture).rgb for method in METHODS]
-            print_row(file.name, *map(float, recovery_error(found, picture.as_shot)))
+            print_row(f"{file.name}, as shot", *map(float, recovery_error(found, picture.as_shot)))
+        if file.name in GREY_PATCHES:
+            grey = picture.resized(100, 150).linear[GREY_PATCHES[file.name]].mean((0, 1))
+            print_row(f"{file.name}, grey patch", *map(float, recovery_error(found, grey)))
