@@ -56,7 +56,9 @@ def test_a_few_images_fine_tune_the_shipped_model_to_an_odd_camera(tmp_path):
         for method in ("auto", f"auto:model={tmp_path / 'own.onnx'}")
     )
     assert after < 0.85 * before
-    assert {"own", "nus"} <= set(load_model(tmp_path / "own.onnx", "auto-camera").settings["trained_on"])
+    assert {*open_dataset(tmp_path / "own").tags, "nus"} <= set(
+        load_model(tmp_path / "own.onnx", "auto-camera").settings["trained_on"]
+    )
 
 
 def test_photo_folders_train_the_rendered_model(tmp_path, camera, photos):

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
+from steadywhite.arrays import Floats
 from steadywhite.color.illuminant import Illuminant
 from steadywhite.errors import FileError, notify
 from steadywhite.estimators.base import Estimator
@@ -15,7 +18,9 @@ from steadywhite.pixels.picture import Picture
 from steadywhite.runtime.models import Model, load_model
 
 _KINDS = {"camera": "auto-camera", "rendered": "auto-rendered"}
-_SIDES = range(8, 1025)
+_SIDES = range(16, 1025)
+# The sizes that a picture is read at, from the model's own. Two unaligned grids waver less in a pan.
+SIDE_STEPS = {"camera": (-8, 4), "rendered": (0,)}
 # Between green and another channel. Pictures unlike any photo can drive a network further.
 _WIDEST_RATIO = 50
 # The expected error, in degrees, at which the confidence is one half.
@@ -41,24 +46,24 @@ class Auto(Estimator):
             raise FileError(model.path, "is damaged: it states no usable input size")
         if is_flat(picture):
             return None
-        planes = network_planes(picture, side, side)
-        given = picture.thumbnail(side, side).weights
-        weights = planes[3] if given is None else planes[3] * given
-        if not (planes[:3] * weights).any():
+        views = [_view(picture, side + step) for step in SIDE_STEPS[domain]]
+        if not all((planes[:3] * weights).any() for planes, weights in views):
             return None
-        light, error, cast, evidence = model(
-            planes=planes[None], weights=(weights / weights.max())[None, None]
+        lights, errors, casts, evidence = zip(
+            *(
+                model(planes=planes[None], weights=(weights / weights.max())[None, None])
+                for planes, weights in views
+            ),
+            strict=True,
         )
-        light = light.clip(1 / _WIDEST_RATIO, _WIDEST_RATIO)
-        confidence = 1 / (1 + (float(error[0]) / _DOUBTFUL[domain]) ** 2)
+        light = np.clip(lights, 1 / _WIDEST_RATIO, _WIDEST_RATIO).mean(0)
+        confidence = 1 / (1 + (float(np.mean(errors)) / _DOUBTFUL[domain]) ** 2)
         found = partial(
-            Illuminant.of, space=network_space(picture), confidence=confidence, evidence=evidence[0]
+            Illuminant.of, space=network_space(picture), confidence=confidence, evidence=evidence[-1][0]
         )
-        return (
-            found(light)
-            if domain == "camera"
-            else hedged(found(light ** correction_share(cast)), found(light))
-        )
+        if domain == "camera":
+            return found(light)
+        return hedged(found(light ** correction_share(np.mean(casts, 0))), found(light))
 
     def _model(self, domain: str) -> Model:
         if self.model is not None:
@@ -67,3 +72,9 @@ class Auto(Estimator):
                 return own
             notify(f"{self.model} is not for {domain} pictures, so the shipped model was used on those")
         return load_model(None, _KINDS[domain])
+
+
+def _view(picture: Picture, side: int) -> tuple[Floats, Floats]:
+    """A network's planes, and how much each pixel counts."""
+    planes, given = network_planes(picture, side, side), picture.thumbnail(side, side).weights
+    return planes, planes[3] if given is None else planes[3] * given
