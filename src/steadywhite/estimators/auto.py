@@ -42,7 +42,7 @@ class Auto(Estimator):
     def estimate(self, picture: Picture) -> Illuminant | None:
         domain = picture.space.domain
         model = self._model(domain)
-        if (side := model.settings.get("side")) not in _SIDES:
+        if (side := model.settings.get("side", 0)) not in _SIDES:
             raise FileError(model.path, "is damaged: it states no usable input size")
         if is_flat(picture):
             return None

@@ -21,7 +21,7 @@ def compressed(pixels: Tensor) -> Tensor:
     side, to_ycbcr = pixels.shape[-1], pixels.new_tensor(_TO_YCBCR)
     order = torch.arange(_BLOCK, device=pixels.device)
     cosines = torch.cos(math.pi / _BLOCK * order[:, None] * (order + 0.5))
-    transform = torch.block_diag(*[cosines / cosines.norm(dim=1, keepdim=True)] * (side // _BLOCK))
+    transform = torch.kron(torch.eye(side // _BLOCK).to(cosines), cosines / cosines.norm(dim=1, keepdim=True))
     order = order.repeat(side // _BLOCK)
     # Close to the chroma table of the JPEG standard, and to halving the chroma and enlarging it again.
     table = (17 + 3.3 * (order[:, None] + order).square()).clamp(max=99) / 255
@@ -29,7 +29,8 @@ def compressed(pixels: Tensor) -> Tensor:
     steps = table * uniform(pixels, 0.06, 0.3).view(-1, 1, 1, 1)
 
     codes = pixels.sqrt().flatten(2)
-    detail = transform @ (to_ycbcr[1:] @ codes).unflatten(2, (side, side)) @ transform.T
+    detail = transform @ (to_ycbcr[1:] @ codes).view(-1, 2, side, side) @ transform.T
     lost = (detail * (blur[:, None] * blur) / steps).round() * steps - detail
     lost = (transform.T @ lost @ transform).flatten(2) * chance(pixels, _COMPRESSED_SHARE).view(-1, 1, 1)
-    return (codes + to_ycbcr.inverse()[:, 1:] @ lost).clamp(0, 1).square().view(pixels.shape)
+    changed: Tensor = codes + to_ycbcr.inverse()[:, 1:] @ lost
+    return changed.clamp(0, 1).square().view(pixels.shape)
