@@ -98,7 +98,7 @@ def _in_folder(folder: Folder, ground_truth: str | None) -> list[Dataset]:
     paths = [path for path in folder.matching("*") if path.suffix.lower() in PHOTO_SUFFIXES or is_video(path)]
     if not paths:
         raise FileError(folder.root, f"holds no photos, videos, {TRUTH_TABLE} or known data set")
-    notify(f"{folder.root} has no {TRUTH_TABLE}, so errors cannot be measured")
+    notify(f"{folder.root} has no {TRUTH_TABLE}, so its pictures have no measured light")
     return [list_unlabelled(folder.root, paths)]
 
 
