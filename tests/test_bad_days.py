@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 
 import av
 import cv2
@@ -58,7 +59,9 @@ def stop_once_working(words, output, number, delay, whole_group=True):
     """Send the signal just after the job has made a new file, and wait until all its processes are gone."""
     known = set(output.rglob("*"))
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    process = subprocess.Popen([*COMMAND, *words], start_new_session=True, **pipes)
+    # A test run in the background of a shell ignores interrupts, and its children would too.
+    listening = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = subprocess.Popen([*COMMAND, *words], start_new_session=True, preexec_fn=listening, **pipes)
     while process.poll() is None and not any(path.is_file() for path in set(output.rglob("*")) - known):
         time.sleep(0.005)
     time.sleep(delay)
