@@ -24,14 +24,16 @@ from steadywhite.pixels.filters import (
     response_row,
 )
 from steadywhite.pixels.picture import Picture
+from steadywhite.pixels.states import Grounds, classify
 from steadywhite.runtime.bands import in_bands
 from steadywhite.runtime.kernels import kernel
-from steadywhite.runtime.lanes import PIXELS
+from steadywhite.runtime.lanes import LANES
 
 PAPER_SIDE = 360
 MAX_SIGMA, MAX_P = 500.0, 1000.0
 # The second derivative of a flat picture is rounding error, below this share of its level.
 _ROUNDING = 1e-6
+_ROWS_AT_ONCE = 24
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +78,8 @@ class EdgeBased(Estimator):
             return None
         peaks, sums = np.zeros((2, rows, 3))
         if not self.sigma:
-            in_bands(partial(_pixel_band, picture, p, peaks, sums), rows, 3 * picture.width)
+            arguments = (*picture.decodable, picture.grounds, picture.weight_rows, p, peaks, sums)
+            in_bands(partial(_pixel_rows, *arguments), rows, 3 * picture.width)
             return total_norm(peaks, sums, p)
         light, taps = picture.linear if self.authors else picture.filled, gaussian_taps(self.sigma)
         source, shape = filter_source(light)
@@ -104,39 +107,36 @@ class EdgeBased(Estimator):
         return norm
 
 
-def _pixel_band(picture: Picture, p: float, peaks: Array, sums: Array, start: int, stop: int) -> None:
-    # A band is classified and summed while it is in the cache.
-    band = picture if stop - start == len(sums) else picture.cropped(start, stop + 2, 0, picture.width)
-    # Read as stored, a row's last vector reaches into the next row, with no weight.
-    as_stored = band.is_proportional and band.width >= PIXELS
-    rows, decoder = band.decodable
-    _pixel_rows(
-        rows, decoder, as_stored, band.states, band.weight_rows, p, peaks[start:stop], sums[start:stop]
-    )
-    if as_stored:
-        peaks[start:stop] *= decoder.scale
-
-
 @kernel
 def _pixel_rows(
     rows: Array,
     decoder: Decoder,
-    as_stored: bool,
-    states: Array,
+    grounds: Grounds,
     weights: Array,
     p: float,
     peaks: Array,
     sums: Array,
+    start: int,
+    stop: int,
 ) -> None:
-    counted = counted_scratch(states, weights)
+    """A few rows at a time are classified, and summed while they are in the cache."""
+    scratch = np.empty((_ROWS_AT_ONCE + 2, rows.shape[1] // 3), np.uint8)
+    counted = counted_scratch(scratch, weights)
     light = np.zeros(3 * counted[0].size, np.float32)
-    for i in range(len(sums)):
-        count_row(states, weights, i + 1, 1, counted)
-        if as_stored:
-            row_norm(rows[i + 1], counted, p, peaks[i], sums[i])
-        else:
-            decode_row(rows[i + 1], decoder, light)
-            row_norm(light, counted, p, peaks[i], sums[i])
+    # Read as stored, a row's last vector reaches into the next row, with no weight.
+    proportional = not decoder.table.size and decoder.black == 0 and rows.shape[1] >= LANES
+    for first in range(start, stop, _ROWS_AT_ONCE):
+        states = scratch[: min(_ROWS_AT_ONCE, stop - first) + 2]
+        as_stored = not classify(grounds, states, first) and proportional
+        for i in range(first, first + len(states) - 2):
+            count_row(states, weights[first:], i - first + 1, 1, counted)
+            if as_stored:
+                row_norm(rows[i + 1], counted, p, peaks[i], sums[i])
+                for channel in range(3):
+                    peaks[i, channel] *= decoder.scale
+            else:
+                decode_row(rows[i + 1], decoder, light)
+                row_norm(light, counted, p, peaks[i], sums[i])
 
 
 @kernel

@@ -4,6 +4,8 @@ A clipped channel is only a lower bound on the light. Scaling it down would tint
 stays as high as the pixel's brightest corrected channel, but never rises above where it was.
 """
 
+from functools import lru_cache
+
 import numpy as np
 
 from steadywhite.pixels.encoding import Encoding
@@ -14,6 +16,7 @@ from steadywhite.runtime.lanes import Lanes
 HIGHLIGHT_RAMP = (0.90, 0.98)
 
 
+@lru_cache(maxsize=32)
 def stored_ramp(encoding: Encoding) -> tuple[np.float32, np.float32]:
     """The stored value at which the ramp starts, and its slope."""
     low, high = encoding.encode(np.array(HIGHLIGHT_RAMP))

@@ -15,13 +15,14 @@ from steadywhite.pixels import checks
 from steadywhite.pixels.encoding import KERNEL_TYPES, TABLE_TYPES, Decoder, Encoding, decode_rows
 from steadywhite.pixels.filling import fill_masked
 from steadywhite.pixels.reduction import average, gather, spread_positions
-from steadywhite.pixels.states import CLIPPED, MASKED, USABLE, classify
+from steadywhite.pixels.states import CLIPPED, MASKED, USABLE, Grounds, classify
 from steadywhite.runtime.bands import in_bands
 from steadywhite.runtime.kernels import read_only
 
 Shared = TypeVar("Shared")
 
 _NO_WEIGHTS = read_only(np.empty((0, 0), np.float32))
+_NO_BYTES = read_only(np.empty((0, 0), np.uint8))
 
 
 class Picture:
@@ -124,9 +125,9 @@ class Picture:
         return self._classified[0]
 
     @property
-    def is_proportional(self) -> bool:
-        """Whether `rows` is `linear` but for a factor, and so needs no decoding."""
-        return self.encoding.curve == LINEAR and self.encoding.black == 0 and not self._classified[1]
+    def grounds(self) -> Grounds:
+        """For a kernel that finds the states itself, a few rows at a time."""
+        return self.shared("grounds", self._grounds)
 
     @property
     def _classified(self) -> tuple[Array, bool]:
@@ -211,15 +212,14 @@ class Picture:
         return read_only(np.ascontiguousarray(pixels).reshape(self.height, -1))
 
     def _decode(self) -> Floats:
-        if self.rows.dtype == np.float32 and self.encoding.span == 1 and self.is_proportional:
+        plain = self.encoding.curve == LINEAR and self.encoding.black == 0 and self.encoding.span == 1
+        if plain and self.rows.dtype == np.float32 and not self._classified[1]:
             return self.rows.reshape(self.pixels.shape)
         light = np.empty((self.height, 3 * self.width), np.float32)
         in_bands(partial(decode_rows, *self.decodable, light), self.height, 3 * self.width)
         return read_only(light.reshape(self.pixels.shape))
 
-    def _classify(self) -> tuple[Array, bool]:
-        if self._given_states is not None:
-            return read_only(np.ascontiguousarray(self._given_states)), False
+    def _grounds(self) -> Grounds:
         rows, (black, white) = self.rows, self.levels
         blank = [black] if self.space.domain == "camera" else []
         clip = [] if white is None else [white]
@@ -227,14 +227,21 @@ class Picture:
             top = 256**rows.itemsize - 1
             blank = [min(math.floor(level), top) for level in blank if level >= 0]
             clip = [max(math.ceil(level), 0) for level in clip if level <= top]
-        states, negative = np.zeros((self.height, self.width), np.uint8), np.zeros(1, bool)
-        work = partial(
-            classify, rows, np.array(blank, rows.dtype), np.array(clip, rows.dtype), states, negative
+        mask, given = (
+            _NO_BYTES if part is None else read_only(np.ascontiguousarray(part).view(np.uint8))
+            for part in (self.mask, self._given_states)
         )
-        in_bands(work, self.height, self.width)
-        if self.mask is not None:
-            np.copyto(states, MASKED, where=~self.mask)
-        return read_only(states), bool(negative[0])
+        return Grounds(rows, np.array(blank, rows.dtype), np.array(clip, rows.dtype), mask, given)
+
+    def _classify(self) -> tuple[Array, bool]:
+        grounds = self.grounds
+        if grounds.given.size:
+            return grounds.given, False
+        states, negative = np.empty((self.height, self.width), np.uint8), list[bool]()
+        in_bands(
+            lambda start, stop: negative.append(classify(grounds, states[start:stop], start)), *states.shape
+        )
+        return read_only(states), any(negative)
 
 
 def _gathered(pixels: Array, ys: Array, xs: Array) -> Array:

@@ -1,5 +1,7 @@
 """Which pixels can be believed: each is usable, masked or clipped."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from steadywhite.arrays import Array
@@ -9,28 +11,48 @@ from steadywhite.runtime.lanes import EVERY_LANE, PIXELS, below, load
 USABLE, MASKED, CLIPPED = 0, 1, 2
 
 
-@kernel
-def classify(
-    rows: Array, blank: Array, white: Array, states: Array, negative: Array, start: int, stop: int
-) -> None:
-    """Masked: not finite, or no channel above `blank`. Clipped: some channel at `white` or above.
+class Grounds(NamedTuple):
+    """What decides a picture's states. Each part but `rows` is empty where it does not apply.
 
-    Each level is an array of the rows' type, empty where it does not apply, so that 8-bit rows are
-    compared in 8 bits. `states` starts as zeros. `negative[0]` is set if a float is below 0 or not finite.
+    A level is an array of the rows' type, so that 8-bit rows are compared in 8 bits. `given` states, those of
+    a reduced picture, overrule the rest.
     """
+
+    rows: Array
+    blank: Array
+    white: Array
+    mask: Array
+    given: Array
+
+
+@kernel
+def classify(grounds: Grounds, states: Array, first: int) -> bool:
+    """Fill `states` for the rows from `first` on, and tell whether a value is below 0 or not finite.
+
+    Masked: not finite, outside the mask, or no channel above `blank`. Clipped: some channel reaches `white`.
+    """
+    (rows, blank, white, mask, given), negative = grounds, False
     low = max(np.float32(blank[0]) if blank.size else np.float32(-1), np.float32(-1e-37))
     high = np.float32(white[0]) if white.size else np.float32(np.inf)
-    for y in range(start, stop):
-        row, out = rows[y], states[y]
+    for y in range(first, first + len(states)):
+        row, out = rows[y], states[y - first]
+        if given.size:
+            for x in range(out.size):
+                out[x] = given[y, x]
+            continue
         done = _clipped_floats(row, low, high, out) if rows.itemsize == 4 else 0
-        if _classify_row(row[3 * done :], blank, white, out[done:]):
-            negative[0] = True
+        negative |= _classify_row(row[3 * done :], blank, white, out[done:])
+        for x in range(mask.shape[1]):
+            out[x] = out[x] if mask[y, x] else MASKED
+    return negative
 
 
 @inlined
 def _clipped_floats(row: Array, low: np.float32, high: np.float32, out: Array) -> int:
     """The quick way along a row, up to a value that may be masked. Returns the pixels done."""
     done = out.size - out.size % PIXELS
+    for x in range(done):
+        out[x] = USABLE
     for x in range(0, done, PIXELS):
         values = load(row, 3 * x)
         unclipped = below(values, high)
