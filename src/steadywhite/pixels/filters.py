@@ -6,13 +6,11 @@ from functools import lru_cache, partial
 import numpy as np
 
 from steadywhite.arrays import Array, Floats
-from steadywhite.runtime.bands import in_bands
+from steadywhite.runtime.bands import ROW_BATCH, in_bands
 from steadywhite.runtime.kernels import inlined, kernel, read_only
 from steadywhite.runtime.lanes import LANES, Lanes, load, square_root, store
 
 Shape = tuple[int, int, int]
-# Rows filtered together along y, so that the many rows under a wide kernel are fetched once for all.
-_ROWS = 8
 
 
 def half_taps(*kernels: Floats) -> Array:
@@ -55,8 +53,8 @@ def filter_cost(shape: Shape, taps: Array, order: int) -> int:
 def filter_scratch(source: Array, shape: Shape, taps: Array) -> tuple[Array, Array, Array]:
     """Working space for `response_row`, and the row that it fills, padded to whole vectors."""
     (_, width, channels), reach = shape, 2 * taps.shape[1]
-    lines = np.zeros((_ROWS, 3, (width + reach) * channels + LANES), source.dtype)
-    return lines, np.empty(reach + _ROWS, np.int64), np.zeros(width * channels + LANES, source.dtype)
+    lines = np.zeros((ROW_BATCH, 3, (width + reach) * channels + LANES), source.dtype)
+    return lines, np.empty(reach + ROW_BATCH, np.int64), np.zeros(width * channels + LANES, source.dtype)
 
 
 @kernel
@@ -75,8 +73,8 @@ def response_row(
     Call it for one row after another, from `top` on. Borders repeat the edge pixel, or else wrap around.
     """
     (height, width, channels), (batch, offsets, out), radius = shape, scratch, taps.shape[1] - 1
-    length, pad, lines = width * channels, radius * channels, batch[(y - top) % _ROWS]
-    if (y - top) % _ROWS == 0:
+    length, pad, lines = width * channels, radius * channels, batch[(y - top) % ROW_BATCH]
+    if (y - top) % ROW_BATCH == 0:
         for t in range(offsets.size):
             row = y - radius + t
             offsets[t] = length * (row % height if wrap else min(max(row, 0), height - 1))
@@ -112,7 +110,7 @@ def _down(
     radius = taps.shape[1] - 1
     for first in range(0, length, LANES):
         i = max(0, min(first, length - LANES))
-        for row in range(_ROWS):
+        for row in range(ROW_BATCH):
             centre = load(source, offsets[np.uint64(row + radius)] + i)
             smooth, slope, bend = centre * taps[0, 0], centre * 0, centre * 0
             for t in range(1, radius + 1):

@@ -11,6 +11,8 @@ THREADS_VARIABLE = "STEADYWHITE_THREADS"
 # Below this many simple operations, waking a thread costs more than it saves.
 _SMALLEST_BAND = 400_000
 _BANDS_PER_THREAD = 8
+# Filters take this many rows together, so that the many rows under a wide kernel are fetched once for all.
+ROW_BATCH = 8
 # Work inside a band is not split again.
 _working = ContextVar("working", default=False)
 
@@ -49,8 +51,9 @@ def in_bands(work: Callable[[int, int], object], rows: int, row_cost: int) -> No
     if threads < 2 or _working.get():
         work(0, rows)
         return
-    count = threads * max(1, min(_BANDS_PER_THREAD, rows * row_cost // (8 * threads * _SMALLEST_BAND)))
-    height = -(-rows // count)
+    # Many bands, as a thread that has slept can take half a millisecond to join in.
+    height = -(-rows // min(threads * _BANDS_PER_THREAD, rows * row_cost // _SMALLEST_BAND))
+    height += -height % ROW_BATCH if rows > threads * ROW_BATCH else 0
     starts = iter(range(0, rows, height))
     turns, faults = [Lock() for _ in range(threads - 1)], list[BaseException]()
 
