@@ -17,7 +17,7 @@ from PIL import Image
 from steadywhite.arrays import Array
 from steadywhite.evaluation.datasets.opening import unused_name
 from steadywhite.evaluation.report.blocks import Chart, Section, Table
-from steadywhite.evaluation.report.files import FIGURES, LATEX, REPORT, outputs_in
+from steadywhite.evaluation.report.files import FIGURES, LATEX, REPORT
 from steadywhite.evaluation.report.latex import latex_tables
 from steadywhite.version import __version__
 
@@ -38,13 +38,6 @@ _STYLE = {
 }
 # Matplotlib's settings are global.
 _drawing = threading.Lock()
-
-
-def write_report(folder: Path, title: str, sections: Sequence[Section], *, overwrite: bool = False) -> Path:
-    """A report of any sections, for a study that has no `Evaluation`."""
-    with outputs_in(folder, overwrite) as output:
-        write_sections(output, title, sections)
-    return folder / REPORT
 
 
 def write_sections(output: Callable[[str], Path], title: str, sections: Sequence[Section]) -> None:

@@ -1,17 +1,22 @@
 """Deflate strips of rows on every core."""
 
-import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
+
+from isal import isal_zlib as zlib
 
 from steadywhite.runtime.bands import thread_count
 
 Piece = TypeVar("Piece")
 
-# Higher levels take three times as long on photos, for a few percent.
-LEVEL = 3
+# On photos, ISA-L's level 1 packs about as tightly as zlib's level 3, in an eighth of the time.
+_LEVEL = 1
 _STRIP_BYTES = 1 << 20
+
+
+def deflated(plain: bytes) -> bytes:
+    return zlib.compress(plain, _LEVEL)
 
 
 def strip_height(row_bytes: int) -> int:
@@ -33,7 +38,7 @@ def deflated_stream(content: Callable[[int, int], bytes], height: int, row_bytes
     """The pieces of one zlib stream that holds `content(start, stop)` of every strip."""
 
     def deflate(start: int, stop: int) -> tuple[bytes, bytes]:
-        plain, compressor = content(start, stop), zlib.compressobj(LEVEL, wbits=-zlib.MAX_WBITS)
+        plain, compressor = content(start, stop), zlib.compressobj(_LEVEL, wbits=-zlib.MAX_WBITS)
         return plain, compressor.compress(plain) + compressor.flush(
             zlib.Z_FINISH if stop == height else zlib.Z_SYNC_FLUSH
         )

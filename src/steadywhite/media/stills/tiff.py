@@ -1,6 +1,5 @@
 """TIFF of any depth and layout, keeping its tags."""
 
-import zlib
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
@@ -106,7 +105,7 @@ def write(raster: Raster, path: Path, quality: int | None) -> None:
         if differenced:
             rows = np.diff(rows, axis=1, prepend=np.zeros_like(rows[:, :1]))
         plain = rows.astype(rows.dtype.newbyteorder("<"), copy=False).tobytes()
-        return zlib.compress(plain, deflate.LEVEL) if compressed else plain
+        return deflate.deflated(plain) if compressed else plain
 
     # The table of strips comes first. Uncompressed ones have known sizes, and need not be held.
     lazy = deflate.map_strips(strip, height, row_bytes)
