@@ -46,3 +46,7 @@ def test_points_and_stage_may_be_left_out(tmp_path):
 def test_a_bad_row_is_named(tmp_path, row, cause):
     with pytest.raises(FileError, match=cause):
         labels(tmp_path, f"file,stage,a,b,place\n{row}\n")
+
+
+def test_accents_match_however_a_system_spells_them(tmp_path):
+    assert labels(tmp_path, "file,stage\ncafe\u0301.jpg,box\n").of(Path("caf\xe9.jpg")).stage == "box"

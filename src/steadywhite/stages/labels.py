@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from steadywhite.errors import FileError, UsageError
-from steadywhite.runtime.tables import Row, read_table
+from steadywhite.runtime.tables import Row, folded, read_table
 from steadywhite.stages.templates import TEMPLATES, Layout, stage_name
 
 LABEL_TABLES = ("stages.csv", "labels.csv")
@@ -65,7 +65,7 @@ def find_labels(path: Path, name: str) -> Labels | None:
 
 
 def _parts(name: str) -> tuple[str, ...]:
-    return tuple(part for part in name.lower().replace("\\", "/").split("/") if part not in ("", "."))
+    return tuple(part for part in folded(name).replace("\\", "/").split("/") if part not in ("", "."))
 
 
 def _label(row: Row) -> Label:
