@@ -3,11 +3,10 @@
 from functools import partial
 
 import cv2
-import numpy as np
 from timing import SIZES, photo, print_header, print_row, side_by_side
 
 import steadywhite as sw
-from steadywhite.estimators.auto import SIDE_STEPS
+from steadywhite.estimators.network_input import network_planes
 from steadywhite.runtime.models import load_model
 
 if __name__ == "__main__":
@@ -18,8 +17,7 @@ if __name__ == "__main__":
         print_row(size, ours, theirs, theirs / ours)
 
     print_header("Network", "on one core (ms)")
-    for domain, steps in SIDE_STEPS.items():
-        model, rng = load_model(None, f"auto-{domain}"), np.random.default_rng(0)
-        views = [rng.random((1, 4, *2 * [model.settings["side"] + step]), np.float32) for step in steps]
-        passes = [partial(model, planes=planes, weights=planes[:, 3:].copy()) for planes in views]
-        print_row(model.kind, sum(side_by_side(*passes)))
+    for domain in ("camera", "rendered"):
+        model = load_model(None, f"auto-{domain}")
+        planes = network_planes(sw.Picture(photo("1080p")), *2 * [model.settings["side"]])[None]
+        print_row(model.kind, *side_by_side(partial(model, planes=planes, weights=planes[:, 3:])))

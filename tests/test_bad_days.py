@@ -16,6 +16,7 @@ import av
 import cv2
 import numpy as np
 import pytest
+from labelled import write_dataset
 from photo_files import warm_photo
 
 resource = pytest.importorskip("resource")
@@ -93,6 +94,24 @@ def test_an_interrupt_says_so_and_cleans_up(inputs, tmp_path, number):
     said = stop_once_working(["correct", inputs, "-o", tmp_path, *QUICK], tmp_path, number, 0)
     assert said.splitlines() == ["error: interrupted; unfinished output was removed"]
     assert contents(tmp_path) == contents(tmp_path, hidden=False)
+
+
+def test_a_killed_training_is_finished_by_a_rerun(tmp_path):
+    pytest.importorskip("torch")
+    words = [
+        "train",
+        "auto:width=8",
+        write_dataset(tmp_path / "set", 12),
+        "--start",
+        "scratch",
+        "--steps",
+        "15",
+    ]
+    words += ["-o", model := tmp_path / "out" / "model.onnx"]
+    stop_once_working(words, model.parent, signal.SIGKILL, 0.05)
+    assert not model.exists()
+    assert run(*words).returncode == 0
+    assert list(contents(model.parent)) == [model.name]
 
 
 def test_a_killed_evaluation_is_finished_by_a_rerun(inputs, tmp_path):

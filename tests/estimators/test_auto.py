@@ -47,6 +47,13 @@ def test_camera_exposure_changes_nothing(stops):
     assert apart(sw.estimate(scene * 2**stops, space="camera"), sw.estimate(scene, space="camera")) < 0.01
 
 
+@pytest.mark.parametrize("space", SPACES)
+@pytest.mark.parametrize("turn", [np.fliplr, np.flipud, np.rot90])
+def test_orientation_changes_nothing(space, turn):
+    scene = PORTRAIT[::4, ::4] * DAYLIGHT
+    assert apart(sw.estimate(turn(scene), space=space), sw.estimate(scene, space=space)) < 0.02
+
+
 @pytest.mark.parametrize("name", ["linear-display-p3", "linear-adobe-rgb", "linear-bt2020", "acescg"])
 def test_other_primaries_give_the_same_light(name):
     scene, space = PORTRAIT * [0.9, 0.6, 0.3], color_space(name)

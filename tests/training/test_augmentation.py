@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from steadywhite.training.auto.cameras import other_camera
 from steadywhite.training.auto.casts import miscast_photos, random_casts
+from steadywhite.training.auto.compression import compressed
 from steadywhite.training.tensors import angle, random_crops, random_masks, resized
 
 SEEDS = st.integers(0, 1000)
@@ -33,6 +34,13 @@ def test_a_grey_photo_shows_its_cast(seed):
     assert angle(pixels.mean((2, 3)), shown).mean() < 1
     assert angle(shown, lights).median() < 0.5
     assert (angle(shown, torch.ones_like(shown)) > 1).equal(cast)
+
+
+@given(SEEDS)
+def test_compression_keeps_the_colour_of_a_surface(seed):
+    torch.manual_seed(seed)
+    colors = 0.2 + 0.8 * torch.rand(8, 3)
+    assert angle(compressed(plain(colors)[:, :3], 0.75, 75).mean((2, 3)), colors).max() < 2
 
 
 @given(SEEDS)

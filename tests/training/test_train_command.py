@@ -20,7 +20,7 @@ from steadywhite.training.export import model_bytes
 from steadywhite.training.loop import fit
 from steadywhite.training.run import train
 
-TINY = "auto:members=1,width=8"
+TINY = "auto:width=8"
 pytestmark = pytest.mark.filterwarnings("ignore::steadywhite.errors.Notice")
 
 
@@ -90,7 +90,7 @@ def test_an_interrupted_run_continues_to_the_same_model(tmp_path, camera):
 
 @pytest.mark.parametrize("domain", ["camera", "rendered"])
 def test_the_model_file_computes_what_the_network_does(tmp_path, camera, domain):
-    recipe = AutoRecipe(domain=domain, members=2, width=12)
+    recipe = AutoRecipe(domain=domain, width=12)
     task = recipe.prepare(Sources([open_dataset(camera)]), fine_tuning=False)
     fit(type(task)(**{**vars(task), "steps": 3}))
     (tmp_path / "m").write_bytes(model_bytes(task, {}))
@@ -128,13 +128,12 @@ def test_a_damaged_image_is_left_out_by_name(tmp_path, camera):
     [
         (["gray-world"], 2, "unknown learned method"),
         (["auto:widht=8"], 2, "Did you mean 'width'"),
-        (["auto:width=0"], 2, "width from 8"),
+        (["auto:width=0"], 2, "width is from 8"),
         (["auto", "--steps", 0], 2, "at least 1"),
         (["auto", "--validation", 1], 2, "a share"),
         (["auto", "--device", "tpu"], 2, "Valid: cpu"),
         (["auto:domain=camera", "--space", "srgb"], 2, "are rendered"),
         (["auto:width=8"], 1, "--start scratch"),
-        (["auto:members=9"], 1, "--start scratch"),
         (["auto", "--start", "missing.onnx"], 1, "cannot be read"),
     ],
 )

@@ -12,15 +12,13 @@ from steadywhite.errors import FileError, notify
 from steadywhite.estimators.base import Estimator
 from steadywhite.estimators.cast_gate import correction_share
 from steadywhite.estimators.hedged import hedged
-from steadywhite.estimators.network_input import network_planes, network_space
+from steadywhite.estimators.network_input import network_planes, network_space, picked_planes
 from steadywhite.pixels.flatness import is_flat
 from steadywhite.pixels.picture import Picture
 from steadywhite.runtime.models import Model, load_model
 
 _KINDS = {"camera": "auto-camera", "rendered": "auto-rendered"}
 _SIDES = range(16, 1025)
-# The sizes that a picture is read at, from the model's own. Two unaligned grids waver less in a pan.
-SIDE_STEPS = {"camera": (-8, 4), "rendered": (0,)}
 # Between green and another channel. Pictures unlike any photo can drive a network further.
 _WIDEST_RATIO = 50
 # The expected error, in degrees, at which the confidence is one half.
@@ -46,24 +44,20 @@ class Auto(Estimator):
             raise FileError(model.path, "is damaged: it states no usable input size")
         if is_flat(picture):
             return None
-        views = [_view(picture, side + step) for step in SIDE_STEPS[domain]]
-        if not all((planes[:3] * weights).any() for planes, weights in views):
+        planes, weights = _view(picture, side)
+        if not (planes[:3] * weights).any():
             return None
-        lights, errors, casts, evidence = zip(
-            *(
-                model(planes=planes[None], weights=(weights / weights.max())[None, None])
-                for planes, weights in views
-            ),
-            strict=True,
+        light, error, cast, evidence = model(
+            planes=planes[None], weights=(weights / weights.max())[None, None]
         )
-        light = np.clip(lights, 1 / _WIDEST_RATIO, _WIDEST_RATIO).mean(0)
-        confidence = 1 / (1 + (float(np.mean(errors)) / _DOUBTFUL[domain]) ** 2)
+        light = np.clip(light[0], 1 / _WIDEST_RATIO, _WIDEST_RATIO)
+        confidence = 1 / (1 + (float(error[0]) / _DOUBTFUL[domain]) ** 2)
         found = partial(
-            Illuminant.of, space=network_space(picture), confidence=confidence, evidence=evidence[-1][0]
+            Illuminant.of, space=network_space(picture), confidence=confidence, evidence=evidence[0]
         )
         if domain == "camera":
             return found(light)
-        return hedged(found(light ** correction_share(np.mean(casts, 0))), found(light))
+        return hedged(found(light ** correction_share(cast)), found(light))
 
     def _model(self, domain: str) -> Model:
         if self.model is not None:
@@ -76,5 +70,10 @@ class Auto(Estimator):
 
 def _view(picture: Picture, side: int) -> tuple[Floats, Floats]:
     """A network's planes, and how much each pixel counts."""
-    planes, given = network_planes(picture, side, side), picture.thumbnail(side, side).weights
+    if picture.space.domain == "camera":
+        size = min(side, picture.height), min(side, picture.width)
+        planes, given = network_planes(picture, *size), picture.thumbnail(*size).weights
+    else:
+        picked = picture.sampled(side, side)
+        planes, given = picked_planes(picked, side), picked.weights
     return planes, planes[3] if given is None else planes[3] * given

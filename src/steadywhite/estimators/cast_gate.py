@@ -5,7 +5,7 @@ import numpy as np
 from steadywhite.arrays import Floats
 
 # The log odds of a cast at which half of it is removed, and how sharply that share rises.
-_GATE_CENTRE, _GATE_SLOPE = 0.8, 3.0
+_GATE_CENTRE, _GATE_SLOPE = 1.1, 3.0
 
 
 def correction_share(log_odds: Floats) -> Floats:

@@ -15,6 +15,12 @@ def network_space(picture: Picture) -> ColorSpace:
     return picture.space.linear if picture.space.domain == "camera" else _LINEAR_SRGB
 
 
+def picked_planes(picture: Picture, side: int) -> Floats:
+    """`network_planes` of at most `side` x `side` single pixels, whose colours are not mixed by averaging."""
+    picked = picture.sampled(side, side)
+    return network_planes(picked, picked.height, picked.width)
+
+
 def network_planes(picture: Picture, height: int, width: int) -> Floats:
     """4 x height x width float32: linear R, G and B in `network_space`, from 0 to 1, then 1 where valid.
 

@@ -5,16 +5,18 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from steadywhite.arrays import Floats
 from steadywhite.color.illuminant import Illuminant
 from steadywhite.errors import FileError, UsageError, notify
 from steadywhite.estimators.network_input import network_planes, network_space
 from steadywhite.evaluation.datasets import Dataset, Sample
+from steadywhite.pixels.picture import Picture
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,15 @@ class Examples:
         return self.planes.index_select(0, chosen).float(), self.lights[chosen]
 
 
+class _Example(NamedTuple):
+    planes: Tensor
+    light: tuple[float, float, float]
+    labelled: bool
+    rendered: bool
+    origin: int
+    validates: bool
+
+
 def notify_left_out(problem: FileError) -> None:
     notify(f"left out {problem}")
 
@@ -69,10 +80,20 @@ class Sources:
 
     def examples(self, height: int, width: int) -> tuple[Examples, Examples]:
         """Training and validation examples of this size. The second may be empty."""
+        return self._split(self._read(lambda picture: network_planes(picture, height, width)))
+
+    def examples_by_domain(
+        self, planes_of: Callable[[Picture], Floats]
+    ) -> dict[bool, tuple[Examples, Examples]]:
+        """`examples` for rendered pictures (True) and camera data apart, so that their sizes may differ."""
+        found = self._read(planes_of)
+        domains = sorted({example.rendered for example in found})
+        return {domain: self._split([one for one in found if one.rendered == domain]) for domain in domains}
+
+    def _read(self, planes_of: Callable[[Picture], Floats]) -> list[_Example]:
         everything = [*self.datasets, *self.held_out]
         samples = [(origin, sample) for origin, data in enumerate(everything) for sample in data.samples]
-        planes = torch.empty((len(samples), 4, height, width), dtype=torch.float16)
-        facts: list[tuple[tuple[float, float, float], bool, bool, int, bool]] = []
+        found = []
         for done, (origin, sample) in enumerate(samples):
             self.on_read(done, len(samples))
             try:
@@ -80,21 +101,25 @@ class Sources:
             except FileError as error:
                 self.on_problem(error)
                 continue
-            pixels = network_planes(picture, height, width)
+            pixels = planes_of(picture)
             truth = np.power(sample.truth or (1, 1, 1), everything[origin].truth_gamma)
             light = Illuminant.of(truth, picture.space).in_space(network_space(picture)).rgb
             rendered = picture.space.domain == "rendered"
             if not (sample.truth or rendered) or not pixels[:3].any() or min(light) == 0:
                 self.on_problem(FileError(sample.path, "is black, or is camera data with no usable light"))
                 continue
-            planes[len(facts)] = torch.from_numpy(pixels)
             validates = origin >= len(self.datasets) if self.held_out else self.validates(sample)
-            facts.append((light, sample.truth is not None, rendered, origin, validates))
-        if all(fact[-1] for fact in facts):
+            planes = torch.from_numpy(pixels).half()
+            found.append(_Example(planes, light, sample.truth is not None, rendered, origin, validates))
+        if all(example.validates for example in found):
             raise UsageError("no usable image is left to train on")
-        *columns, held = (torch.tensor(column, device=self.device) for column in zip(*facts, strict=True))
-        examples = Examples(planes[: len(facts)].to(self.device), *columns)
-        return examples[~held], examples[held]
+        return found
+
+    def _split(self, found: list[_Example]) -> tuple[Examples, Examples]:
+        planes, *facts = zip(*sorted(found, key=lambda example: example.validates), strict=True)
+        *columns, held = (torch.tensor(column, device=self.device) for column in facts)
+        examples, count = Examples(torch.stack(planes).to(self.device), *columns), int((~held).sum())
+        return examples[:count], examples[count:]
 
     def camera_examples(self, height: int, width: int) -> tuple[Examples, Examples]:
         """`examples`, for a method that learns from camera data and its measured light."""

@@ -60,7 +60,7 @@ def chance(like: Tensor, probability: float) -> Tensor:
     return uniform(like, 0, 1) < probability
 
 
-def random_crops(planes: Tensor, side: int, smallest: float) -> Tensor:
+def random_crops(planes: Tensor, side: int, smallest: float, mode: str = "bilinear") -> Tensor:
     """A random part of each, at least `smallest` of its side, as a square: tilted, mirrored or turned."""
     scale, aspect = uniform(planes, smallest, 1), uniform(planes, -0.15, 0.15).exp()
     wide, high = (scale * aspect).clamp(max=1), (scale / aspect).clamp(max=1)
@@ -73,7 +73,9 @@ def random_crops(planes: Tensor, side: int, smallest: float) -> Tensor:
     line = (torch.arange(side, device=planes.device) + 0.5) * 2 / side - 1
     points = torch.stack([line.repeat(side), line.repeat_interleave(side), line.new_ones(side * side)], 1)
     grid = (points @ maps).view(-1, side, side, 2)
-    return remasked(functional.grid_sample(planes, grid, padding_mode="reflection", align_corners=False))
+    return remasked(
+        functional.grid_sample(planes, grid, mode, padding_mode="reflection", align_corners=False)
+    )
 
 
 def remasked(planes: Tensor) -> Tensor:

@@ -5,7 +5,6 @@ from torch import Tensor
 from torch.nn import functional
 
 from steadywhite.training.auto.cameras import keeping_grey
-from steadywhite.training.auto.compression import compressed
 from steadywhite.training.tensors import chance, mixed, normal, uniform
 
 NEUTRAL_SHARE = 0.3
@@ -54,16 +53,16 @@ class Development:
 
 def miscast_photos(pixels: Tensor, lights: Tensor) -> tuple[Tensor, Tensor]:
     """Balanced photos under these lights, and the light that each really shows."""
-    grey = pixels.mean(1, keepdim=True)
-    pixels = grey + (pixels - grey) * (0.1 * normal(pixels, 1, 1, 1)).exp()
+    edited = round(_EDITED_SHARE * len(pixels))
     # Compression leaves many pixels exactly grey. That must not become the only cue.
-    drift = 0.04 * normal(pixels, 3, 4, 4) * chance(pixels, 0.25).view(-1, 1, 1, 1)
+    drift = 0.05 * normal(pixels[edited:], 3, 4, 4) * uniform(pixels[edited:], 0, 1).view(-1, 1, 1, 1)
     drift = functional.interpolate(drift.exp(), pixels.shape[2:], mode="bilinear")
-    pixels, edited = (pixels * drift).clamp(0, 1), round(_EDITED_SHARE * len(pixels))
     camera = Development(pixels[edited:])
-    developed, shown = camera.miscast(camera.undevelop(pixels[edited:]), lights[edited:])
+    developed, shown = camera.miscast(
+        camera.undevelop((pixels[edited:] * drift).clamp(0, 1)), lights[edited:]
+    )
     miscast = torch.cat([_exposed(pixels[:edited], _of_mean_one(lights[:edited, :, None, None])), developed])
-    return compressed(miscast), torch.cat([lights[:edited], shown])
+    return miscast, torch.cat([lights[:edited], shown])
 
 
 def miscast_camera_data(pixels: Tensor, truths: Tensor, lights: Tensor) -> tuple[Tensor, Tensor]:
@@ -83,5 +82,5 @@ def _exposed(pixels: Tensor, gains: Tensor) -> Tensor:
     """A camera's smallest gain is 1, which keeps clipped white white. An editor keeps the brightness."""
     as_camera, darkened = chance(pixels, 0.55), chance(pixels, 0.3)
     exposure = torch.where(as_camera, 1 / gains.flatten(1).amin(1).clamp(min=0.25), 1)
-    exposure *= torch.where(darkened, uniform(pixels, 0.45, 1).square(), 1)
+    exposure *= torch.where(darkened, uniform(pixels, 0.3, 1).square(), 1)
     return (pixels * (gains * exposure.view(-1, 1, 1, 1))).clamp(max=1)

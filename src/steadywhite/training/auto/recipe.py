@@ -5,15 +5,21 @@ from typing import ClassVar, Literal
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
+from steadywhite.arrays import Floats
 from steadywhite.errors import UsageError
-from steadywhite.training.auto.lessons import CameraLesson, Lesson, RenderedLesson
-from steadywhite.training.auto.network import Committee
+from steadywhite.estimators.network_input import network_planes, picked_planes
+from steadywhite.pixels.picture import Picture
+from steadywhite.training.auto.lessons import CameraLesson, RenderedLesson
+from steadywhite.training.auto.network import AutoNetwork
 from steadywhite.training.examples import Sources
 from steadywhite.training.optimizers import Muon
 from steadywhite.training.task import Recipe, Task
 
-_CAMERA_SIDE, _PHOTO_SIDE, _WORKING_SIDE = 64, 96, 50
+# The sides at which examples are held, and at which the models read a picture.
+_CAMERA_SIDE, _PHOTO_SIDE = 64, 160
+_WORKING_SIDES = {"camera": 64, "rendered": 80}
 _STEPS, _FINE_TUNING_STEPS = 5000, 300
 _RATE, _FINE_TUNING_RATE = 0.02, 0.0005
 _DECAY = 0.1
@@ -23,48 +29,54 @@ _DECAY = 0.1
 class AutoRecipe(Recipe):
     """`domain=data` trains the rendered model if any data set is rendered, and else the camera model.
 
-    `members` networks of `width` channels are averaged. `steadiness` weighs, for the camera model, the
-    disagreement between two crops against the error.
+    `width` is the network's channels. `steadiness` weighs, for the camera model, the disagreement between
+    two crops against the error.
     """
 
     fine_tunes_below: ClassVar[int] = 1000
 
     domain: Literal["data", "camera", "rendered"] = "data"
-    members: int = 4
-    width: int = 48
-    steadiness: float = 1.0
+    width: int = 40
+    steadiness: float = 4.0
 
     def __post_init__(self) -> None:
-        if not (1 <= self.members <= 32 and 8 <= self.width <= 1024 and 0 <= self.steadiness <= 100):
-            raise UsageError("members is from 1 to 32, width from 8 to 1024, and steadiness from 0 to 100")
+        if not (8 <= self.width <= 1024 and 0 <= self.steadiness <= 100):
+            raise UsageError("width is from 8 to 1024, and steadiness from 0 to 100")
 
     def prepare(self, sources: Sources, *, fine_tuning: bool) -> Task:
         rendered = self.domain == "rendered" or (self.domain == "data" and sources.holds_rendered())
-        network = Committee(members=self.members, width=self.width, rendered=rendered)
+        network = AutoNetwork(width=self.width, rendered=rendered)
         network.to(sources.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        lesson: Lesson
+        side = _WORKING_SIDES["rendered" if rendered else "camera"]
+        lesson: CameraLesson | RenderedLesson
         if rendered:
-            training, validation = sources.examples(_PHOTO_SIDE, _PHOTO_SIDE)
-            lesson = RenderedLesson(network, training)
+            lesson = RenderedLesson(network, sources.examples_by_domain(_stored_planes), side)
         else:
             training, validation = sources.camera_examples(_CAMERA_SIDE, _CAMERA_SIDE)
-            lesson = CameraLesson(network, training, self.steadiness, any_camera=not fine_tuning)
+            lesson = CameraLesson(network, training, validation, self.steadiness, any_camera=not fine_tuning)
 
         def loss(step: int) -> Tensor:
             # A few dozen images must not replace the statistics of thousands.
             network.train(not fine_tuning)
             return lesson.loss()
 
-        planes = torch.ones(1, 4, _WORKING_SIDE, _WORKING_SIDE, device=sources.device)
+        planes = torch.ones(1, 4, side, side, device=sources.device)
         return Task(
             kind="auto-rendered" if rendered else "auto-camera",
             network=network,
             optimizer=Muon(network, _FINE_TUNING_RATE if fine_tuning else _RATE, _DECAY),
             steps=_FINE_TUNING_STEPS if fine_tuning else _STEPS,
             loss=loss,
-            validate=lambda: lesson.figures(validation, _WORKING_SIDE),
+            validate=lesson.figures,
             inputs={"planes": planes, "weights": planes[:, 3:].clone()},
             outputs=("light", "error", "cast", "evidence"),
-            settings={"side": _WORKING_SIDE},
+            settings={"side": side},
             free_axes=(2, 3),
         )
+
+
+def _stored_planes(picture: Picture) -> Floats:
+    if picture.space.domain == "camera":
+        return network_planes(picture, _CAMERA_SIDE, _CAMERA_SIDE)
+    picked = torch.from_numpy(picked_planes(picture, _PHOTO_SIDE))
+    return functional.interpolate(picked[None], _PHOTO_SIDE)[0].numpy()

@@ -14,7 +14,7 @@ from steadywhite.training.siie.network import SIIE
 from steadywhite.training.task import Task
 from steadywhite.training.tensors import angle
 
-_STEPS = 2400
+_STEPS = 5000
 _PUBLISHED_EPOCHS, _EPOCHS_TO_HALVE = 60, 5
 # A histogram needs few pixels, and they are most of the cost of a step.
 _TRAINING_SIDE = 24
