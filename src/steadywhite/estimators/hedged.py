@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, fields, replace
 
+from steadywhite.color.angles import recovery_error
 from steadywhite.color.illuminant import Illuminant
 from steadywhite.color.spaces import ColorSpace
 
@@ -31,6 +32,12 @@ def hedged(light: Illuminant, full: Illuminant) -> Illuminant:
 
 def in_full(light: Illuminant) -> Illuminant:
     return light.full if isinstance(light, Hedged) and light.full else light
+
+
+def believed_share(light: Illuminant) -> float:
+    """About how much of the full cast an estimate keeps, from 0 to 1."""
+    kept, full = recovery_error([light.rgb, in_full(light).rgb], (1, 1, 1))
+    return float(kept / full) if kept < full else 1.0
 
 
 def _plain(light: Illuminant) -> Illuminant:

@@ -14,7 +14,7 @@ from steadywhite.arrays import Floats
 from steadywhite.color.angles import unit
 from steadywhite.color.illuminant import Illuminant
 from steadywhite.errors import FileError
-from steadywhite.estimators.hedged import in_full
+from steadywhite.estimators.hedged import believed_share, in_full
 from steadywhite.estimators.network_input import network_planes, network_space
 from steadywhite.pixels.flatness import is_flat
 from steadywhite.pixels.local_correction import LocalLight, without_light
@@ -26,8 +26,9 @@ SIDE = 32
 # How far apart two lights lie in a camera's RGB, as a share of their distance in sRGB.
 CAMERA_SATURATION = 0.62
 # Log odds of mixed light, and how much of the map then applies: a wrong map does more harm than none.
-_GATE = ((1.25, 1.75, 2.75), (0.0, 0.5, 1.0))
-_STRONGEST_TINT = 0.7
+# It takes higher odds to disturb a photo that looks right as it is.
+_WITH_A_CAST, _LOOKING_RIGHT = ((-1.5, 1.5), (0.0, 0.75)), ((2.0, 3.0), (0.0, 0.75))
+_LEAST_SHARE, _STRONGEST_TINT = 0.05, 0.7
 _EVENED_SIDE = 720
 
 
@@ -42,11 +43,13 @@ def local_light(
 
     With `always` the light is taken to be mixed.
     """
-    if min(picture.height, picture.width) < SIDE // 2 or is_flat(picture):
-        return mean_light(picture)
+    single = mean_light(picture)
+    if min(picture.height, picture.width) < SIDE // 2 or is_flat(picture) or not single.confidence:
+        return single
     tint, odds = _answer(picture, load_model(model, KIND))
-    if not (share := 1.0 if always else float(np.interp(odds, *_GATE))):
-        return mean_light(picture)
+    share = max(believed_share(single) * np.interp(odds, *_WITH_A_CAST), np.interp(odds, *_LOOKING_RIGHT))
+    if (share := 1.0 if always else float(share)) < _LEAST_SHARE:
+        return single
     variation = _variation(share * tint, picture)
     light = mean_light(_evened(picture, variation))
     if not light.confidence:

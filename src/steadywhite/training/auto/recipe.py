@@ -21,7 +21,7 @@ from steadywhite.training.task import Recipe, Task
 _CAMERA_SIDE, _PHOTO_SIDE = 64, 160
 _WORKING_SIDES = {"camera": 64, "rendered": 80}
 _STEPS, _FINE_TUNING_STEPS = 5000, 300
-_RATE, _FINE_TUNING_RATE = 0.02, 0.0005
+_RATE, _FINE_TUNING_RATE = 0.02, 0.002
 _DECAY = 0.1
 
 
