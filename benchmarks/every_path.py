@@ -1,6 +1,6 @@
 """Every method and command on every kind of input: python benchmarks/every_path.py [PART...]
 
-The parts are arrays, methods, commands, videos and first_run. All take about five minutes.
+The parts are arrays, methods, commands, videos and first_run. All take about six minutes.
 """
 
 import os
@@ -99,7 +99,7 @@ def commands(scratch):
         "`methods`": lambda _: ["methods"],
         "`demo`": lambda out: ["demo", "-o", out],
         "`score`, 10,000 rows": lambda _: ["score", scratch / "scores.csv"],
-        "`evaluate -m auto`, 200 images of 64 px, with the report": lambda out: [
+        "`evaluate -m auto`, 200 images of 64 px and their 25 windows, with the report": lambda out: [
             "evaluate",
             folder,
             "-m",
