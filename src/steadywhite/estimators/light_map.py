@@ -47,8 +47,8 @@ def local_light(
     if min(picture.height, picture.width) < SIDE // 2 or is_flat(picture) or not single.confidence:
         return single
     tint, odds = _answer(picture, load_model(model, KIND))
-    share = max(believed_share(single) * np.interp(odds, *_WITH_A_CAST), np.interp(odds, *_LOOKING_RIGHT))
-    if (share := 1.0 if always else float(share)) < _LEAST_SHARE:
+    earned = max(believed_share(single) * np.interp(odds, *_WITH_A_CAST), np.interp(odds, *_LOOKING_RIGHT))
+    if (share := 1.0 if always else float(earned)) < _LEAST_SHARE:
         return single
     variation = _variation(share * tint, picture)
     light = mean_light(_evened(picture, variation))

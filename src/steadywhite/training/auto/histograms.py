@@ -117,8 +117,8 @@ class Histograms(nn.Module):
 
     def _features(self, pixels: Tensor, logs: Tensor, around: Tensor, mean_chroma: Tensor) -> Tensor:
         """A row for each pixel: its level, clipping and colour, and its step from its neighbours."""
-        red, green, blue = logs.split(1, 1)
-        red_edge, green_edge, blue_edge = (logs - around).split(1, 1)
+        red, green, blue = torch.split(logs, 1, 1)
+        red_edge, green_edge, blue_edge = torch.split(logs - around, 1, 1)
         warm_edge, cool_edge = red_edge - green_edge, blue_edge - green_edge
         highest, lowest = pixels.amax(1, keepdim=True), pixels.amin(1, keepdim=True)
         whiteness = lowest / (lowest.amax((2, 3), keepdim=True) + 0.001)
