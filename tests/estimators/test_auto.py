@@ -75,6 +75,16 @@ def test_masked_pixels_change_nothing(space, top, left, fill):
     assert sw.estimate(spoilt, space=space, mask=mask) == sw.estimate(scene, space=space, mask=mask)
 
 
+def test_a_small_mask_on_a_large_photo_still_shows_the_cast():
+    cast, mask = np.array([1, 0.65, 0.35]), np.zeros((3000, 4000), bool)
+    image, small = np.zeros((*mask.shape, 3), np.uint8), to_srgb8(PORTRAIT * cast)
+    place = np.s_[500 : 500 + small.shape[0], 700 : 700 + small.shape[1]]
+    image[place], mask[place] = small, True
+    found = sw.estimate(image, mask=mask)
+    assert np.count_nonzero(found.evidence) > 200
+    assert apart(found, cast) < apart(GREY, cast) / 2
+
+
 @pytest.mark.parametrize("space", SPACES)
 def test_weights_choose_between_two_lights(space):
     lights = np.array([[1, 0.7, 0.35], [0.45, 0.7, 1]]) * (DAYLIGHT if space == "camera" else 1)

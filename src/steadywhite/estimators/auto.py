@@ -19,6 +19,7 @@ from steadywhite.runtime.models import Model, load_model
 
 _KINDS = {"camera": "auto-camera", "rendered": "auto-rendered"}
 _SIDES = range(16, 1025)
+_AMPLE_SHARE, _SMALLEST_SHARE = 0.125, 0.005
 # Between green and another channel. Pictures unlike any photo can drive a network further.
 _WIDEST_RATIO = 50
 # The expected error, in degrees, at which the confidence is one half.
@@ -75,5 +76,10 @@ def _view(picture: Picture, side: int) -> tuple[Floats, Floats]:
         planes, given = network_planes(picture, *size), picture.thumbnail(*size).weights
     else:
         picked = picture.sampled(side, side)
+        # A small mask or region is sampled more closely, so that enough of its pixels are read.
+        share = (picked.valid if picked.weights is None else picked.valid & (picked.weights > 0)).mean()
+        if share < _AMPLE_SHARE:
+            side = round(side * (_AMPLE_SHARE / max(float(share), _SMALLEST_SHARE)) ** 0.5)
+            picked = picture.sampled(side, side)
         planes, given = picked_planes(picked, side), picked.weights
     return planes, planes[3] if given is None else planes[3] * given
