@@ -9,11 +9,12 @@ import torch
 from torch import Tensor
 
 from steadywhite.color.curves import SRGB
+from steadywhite.pixels.encoding import Encoding, decoding_table
 from steadywhite.training.tensors import chance, uniform
 
 _STEPS = 2**14
 _CODES = np.rint(255 * SRGB.encode(np.arange(_STEPS + 1) / _STEPS)).astype(np.uint8)
-_LIGHT = SRGB.decode(np.arange(256) / 255).astype(np.float32)
+_LIGHT = decoding_table(Encoding(SRGB, 0, 255), np.dtype(np.uint8))
 
 
 def compressed(pixels: Tensor, share: float, lowest_quality: int) -> Tensor:

@@ -167,7 +167,7 @@ def _around(light: Tensor, valid: Tensor) -> Tensor:
 
 
 class _AddRows(torch.autograd.Function):
-    """`index_add`, which the ONNX exporter otherwise gets wrong where an index repeats."""
+    """`scatter_add` by whole rows. Exported value by value, it makes a model up to twice as slow."""
 
     @staticmethod
     def forward(context: Any, table: Tensor, indices: Tensor, rows: Tensor) -> Tensor:

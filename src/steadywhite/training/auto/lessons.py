@@ -22,9 +22,9 @@ from steadywhite.training.tensors import (
     random_masks,
 )
 
-_CAMERA_SIDE, _LARGEST_SHIFT, _PAIRS = 36, 4, 24
+_WINDOW_SIDE, _LARGEST_SHIFT, _PAIRS = 36, 4, 24
 # A photo is cast and compressed at about its own scale, and then every second pixel is picked.
-_PHOTO_SIDE, _PICKED_SIDE = 112, 56
+_COMPRESSED_SIDE, _PICKED_SIDE = 112, 56
 _PHOTOS, _DEVELOPED = 34, 14
 _MASKED_SHARE = 0.4
 # A labelled photo with a light nearer to grey than this counts as neutral.
@@ -47,7 +47,7 @@ class CameraLesson:
 
     def loss(self) -> Tensor:
         planes, lights = self.training.draw(_PAIRS, self.training.chances)
-        planes = random_crops(softened(planes), _CAMERA_SIDE + _LARGEST_SHIFT, 0.5)
+        planes = random_crops(softened(planes), _WINDOW_SIDE + _LARGEST_SHIFT, 0.5)
         if self.any_camera:
             planes, lights = prescaled(with_test_patterns(planes, lights), lights)
         planes, lights = other_camera(planes, lights, 1 if self.any_camera else 0.15)
@@ -65,8 +65,8 @@ def _shifted_pair(planes: Tensor) -> Tensor:
     """Two overlapping windows of each picture: all the first ones, then all the second."""
     shift, across = int(torch.randint(_LARGEST_SHIFT + 1, ())), bool(torch.randint(2, ()))
     planes = planes.transpose(2, 3) if across else planes
-    first = planes[..., :_CAMERA_SIDE, shift : shift + _CAMERA_SIDE]
-    second = planes[..., _LARGEST_SHIFT:, _LARGEST_SHIFT - shift :][..., :_CAMERA_SIDE]
+    first = planes[..., :_WINDOW_SIDE, shift : shift + _WINDOW_SIDE]
+    second = planes[..., _LARGEST_SHIFT:, _LARGEST_SHIFT - shift :][..., :_WINDOW_SIDE]
     return torch.cat([first, second])
 
 
@@ -80,12 +80,10 @@ class RenderedLesson:
 
     def loss(self) -> Tensor:
         kinds = {of_photos: training for of_photos, (training, _) in self.examples.items() if len(training)}
-        counts = (
-            {True: _PHOTOS, False: _DEVELOPED}
-            if len(kinds) > 1
-            else dict.fromkeys(kinds, _PHOTOS + _DEVELOPED)
-        )
-        batches = [_batch(training, counts[of_photos], of_photos) for of_photos, training in kinds.items()]
+        batches = []
+        for of_photos, training in kinds.items():
+            count = _PHOTOS if of_photos else _DEVELOPED
+            batches.append(_batch(training, count if len(kinds) > 1 else _PHOTOS + _DEVELOPED, of_photos))
         planes, lights, cast = (torch.cat(part) for part in zip(*batches, strict=True))
         vote = self.network.vote(random_masks(planes, _MASKED_SHARE / 2))
         # On a neutral photo the gate hides the estimate, so there it matters less.
@@ -97,9 +95,9 @@ class RenderedLesson:
 
         def estimate(planes: Tensor) -> Tensor:
             planes = functional.interpolate(planes, min(self.side, planes.shape[-1]))
-            light, _, cast, _ = self.network(planes, planes[:, 3:])
-            shown: Tensor = light ** light.new_tensor(correction_share(cast.cpu().numpy()))[:, None]
-            return shown
+            vote = self.network.vote(planes)
+            share = planes.new_tensor(correction_share(vote.cast.cpu().numpy()))
+            return from_chroma(vote.chroma) ** share[:, None]
 
         figures = {}
         torch.manual_seed(0)
@@ -108,10 +106,8 @@ class RenderedLesson:
                 shown = part[torch.arange(4 * len(part)) % len(part)]
                 lights, cast = random_casts(shown.lights)
                 planes, lights = _miscast(shown.planes.float(), shown.lights, lights, of_photos)
-                shown, name = (
-                    replace(shown, planes=planes, lights=lights),
-                    "photos" if of_photos else "developed",
-                )
+                shown = replace(shown, planes=planes, lights=lights)
+                name = "photos" if of_photos else "developed"
                 for condition, chosen in [("", part if of_photos else shown[~cast]), ("-cast", shown[cast])]:
                     if len(chosen):
                         figures[name + condition] = error_figures(estimate, chosen)["mean"]
@@ -122,7 +118,7 @@ def _batch(examples: Examples, count: int, of_photos: bool) -> tuple[Tensor, Ten
     """Planes, their lights, and which have a cast."""
     planes, truths = examples.draw(count, examples.chances)
     if of_photos:
-        planes = random_crops(planes, _PHOTO_SIDE, 0.5, "nearest")
+        planes = random_crops(planes, _COMPRESSED_SIDE, 0.5, "nearest")
     else:
         planes = random_crops(planes, _PICKED_SIDE, 0.6)
     lights, cast = random_casts(planes)

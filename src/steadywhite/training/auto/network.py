@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from steadywhite.training.auto.histograms import CHANNELS, TOLD, Counts, Histograms
+from steadywhite.training.layers import layer
 from steadywhite.training.tensors import from_chroma
 
 
@@ -23,11 +24,6 @@ class Vote(NamedTuple):
     log_error: Tensor
     cast: Tensor
     chances: Tensor
-
-
-def _layer(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Sequential:
-    convolution = nn.Conv2d(inputs, outputs, size, stride, (size - 1) // 2, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True))
 
 
 class AutoNetwork(nn.Module):
@@ -44,15 +40,15 @@ class AutoNetwork(nn.Module):
         self.histograms = Histograms(rendered)
         self.register_buffer("offsets", functional.avg_pool2d(self.histograms.chromas, 2))
         self.wider = wider = width * 3 // 2
-        self.near = nn.Sequential(_layer(CHANNELS, width, 4, 2), _layer(width, width))
-        self.far = nn.Sequential(_layer(width, wider, 3, 2), _layer(wider, wider))
+        self.near = nn.Sequential(layer(CHANNELS, width, 4, 2), layer(width, width))
+        self.far = nn.Sequential(layer(width, wider, 3, 2), layer(wider, wider))
         self.context = nn.Sequential(
             nn.Linear(wider + TOLD, 2 * width), nn.SiLU(), nn.Linear(2 * width, 2 * wider)
         )
         self.back = nn.Sequential(
-            _layer(wider, wider), nn.Conv2d(wider, width, 1), nn.Upsample(scale_factor=2)
+            layer(wider, wider), nn.Conv2d(wider, width, 1), nn.Upsample(scale_factor=2)
         )
-        self.ballot = nn.Sequential(_layer(width, width), nn.Conv2d(width, 3, 1))
+        self.ballot = nn.Sequential(layer(width, width), nn.Conv2d(width, 3, 1))
         self.judge = nn.Sequential(
             nn.Linear(2 * width + wider + TOLD + 3, 2 * width), nn.SiLU(), nn.Linear(2 * width, 2)
         )

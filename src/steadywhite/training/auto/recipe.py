@@ -17,9 +17,8 @@ from steadywhite.training.examples import Sources
 from steadywhite.training.optimizers import Muon
 from steadywhite.training.task import Recipe, Task
 
-# The sides at which examples are held, and at which the models read a picture.
-_CAMERA_SIDE, _PHOTO_SIDE = 64, 160
-_WORKING_SIDES = {"camera": 64, "rendered": 80}
+# Camera data is held at the side that its model reads. Photos are held larger, to be cropped.
+_CAMERA_SIDE, _RENDERED_SIDE, _PHOTO_SIDE = 64, 80, 160
 _STEPS, _FINE_TUNING_STEPS = 5000, 300
 _RATE, _FINE_TUNING_RATE = 0.02, 0.002
 _DECAY = 0.1
@@ -47,7 +46,7 @@ class AutoRecipe(Recipe):
         rendered = self.domain == "rendered" or (self.domain == "data" and sources.holds_rendered())
         network = AutoNetwork(width=self.width, rendered=rendered)
         network.to(sources.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        side = _WORKING_SIDES["rendered" if rendered else "camera"]
+        side = _RENDERED_SIDE if rendered else _CAMERA_SIDE
         lesson: CameraLesson | RenderedLesson
         if rendered:
             lesson = RenderedLesson(network, sources.examples_by_domain(_stored_planes), side)

@@ -10,6 +10,7 @@ from torch.nn import functional
 from steadywhite.estimators.light_map import CAMERA_SATURATION, KIND, SIDE
 from steadywhite.training.auto.casts import miscast_camera_data, random_casts
 from steadywhite.training.examples import Examples, Sources
+from steadywhite.training.layers import layer
 from steadywhite.training.optimizers import Muon
 from steadywhite.training.stages.mixed_light import relit
 from steadywhite.training.task import Recipe, Task
@@ -23,11 +24,6 @@ _DEGREES_IN_A_TINT = 33  # the angle, if small, between grey and a colour whose 
 _MOST_VALIDATED = 512
 
 
-def _layer(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Module:
-    convolution = nn.Conv2d(inputs, outputs, kernel, stride, (kernel - 1) // 2, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU())
-
-
 class LightMapNetwork(nn.Module):
     """The tint of each cell if the lights are mixed, as logarithms, and the log odds that they are.
 
@@ -36,12 +32,12 @@ class LightMapNetwork(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.fine = nn.Sequential(_layer(8, 32, 2, 2), _layer(32, 40, 3, 2), _layer(40, 40))
-        self.coarse = nn.Sequential(_layer(40, 64, 3, 2), _layer(64, 64))
-        self.whole = nn.Sequential(_layer(64, 64, 3, 2), nn.Flatten(), nn.Linear(256, 96), nn.ReLU())
+        self.fine = nn.Sequential(layer(8, 32, 2, 2), layer(32, 40, 3, 2), layer(40, 40))
+        self.coarse = nn.Sequential(layer(40, 64, 3, 2), layer(64, 64))
+        self.whole = nn.Sequential(layer(64, 64, 3, 2), nn.Flatten(), nn.Linear(256, 96), nn.ReLU())
         self.spread = nn.Linear(96, 64)
-        self.back = nn.Sequential(_layer(64, 40), nn.Upsample(scale_factor=2, mode="bilinear"))
-        self.tint = nn.Sequential(_layer(40, 32), nn.Conv2d(32, 3, 1))
+        self.back = nn.Sequential(layer(64, 40), nn.Upsample(scale_factor=2, mode="bilinear"))
+        self.tint = nn.Sequential(layer(40, 32), nn.Conv2d(32, 3, 1))
         self.mixed = nn.Linear(96, 1)
 
     def forward(self, planes: Tensor, saturation: Tensor) -> tuple[Tensor, Tensor]:
