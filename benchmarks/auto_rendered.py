@@ -16,7 +16,7 @@ from training_photos import neutral_photos
 import steadywhite as sw
 from steadywhite.color.angles import recovery_error
 from steadywhite.color.curves import SRGB
-from steadywhite.evaluation.datasets import open_dataset
+from steadywhite.datasets import open_dataset
 
 GREY, TUNGSTEN = np.ones(3), np.array(sw.Illuminant.from_kelvin(3000).rgb)
 

@@ -12,9 +12,9 @@ from timing import print_header, print_row
 
 import steadywhite as sw
 from steadywhite.color.angles import recovery_error
+from steadywhite.datasets import open_dataset
 from steadywhite.estimators.registry import make_estimator
-from steadywhite.evaluation.datasets import open_dataset
-from steadywhite.media.photo import read_photo
+from steadywhite.io.photo.read import read_photo
 
 METHODS = ("auto", "gray-world", "shades-of-gray")
 # Where a chart's grey lies, with the picture reduced to 150 x 100.

@@ -6,8 +6,8 @@ import cv2
 from timing import SIZES, photo, print_header, print_row, side_by_side
 
 import steadywhite as sw
-from steadywhite.estimators.network_input import network_planes
-from steadywhite.runtime.models import load_model
+from steadywhite.estimators.learned.network_input import network_planes
+from steadywhite.model_files import load_model
 
 if __name__ == "__main__":
     print_header("8-bit photo", "sw.correct (ms)", "LearningBasedWB (ms)", "times as fast")

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 from timing import STEADYWHITE, measured, photo, print_header, print_row
 
-from steadywhite.runtime.bands import core_count
+from steadywhite._kernels.bands import core_count
 
 FLOOR = """
 import sys

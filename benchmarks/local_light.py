@@ -17,16 +17,16 @@ from scipy.cluster.vq import kmeans2
 import steadywhite as sw
 from steadywhite.color.angles import recovery_error, unit
 from steadywhite.color.curves import SRGB
-from steadywhite.estimators.grayness_index import GraynessIndex
-from steadywhite.estimators.light_map import local_light
+from steadywhite.correction.gain_maps import LocalLight
+from steadywhite.datasets import Sample, open_dataset
+from steadywhite.datasets.stage_labels import Labels
+from steadywhite.estimators.classical.grayness_index import GraynessIndex
+from steadywhite.estimators.learned.light_map import local_light
 from steadywhite.estimators.registry import make_estimator
-from steadywhite.evaluation.datasets import Sample, open_dataset
-from steadywhite.media.photo import read_photo
-from steadywhite.pixels.local_correction import LocalLight
-from steadywhite.stages.labels import Labels
-from steadywhite.stages.rendering import render
-from steadywhite.stages.templates import TEMPLATES
+from steadywhite.geometry.templates import TEMPLATES
+from steadywhite.io.photo.read import read_photo
 from steadywhite.training.examples import Sources
+from steadywhite.training.synthetic.staged_scenes import render
 
 AUTO = make_estimator("auto")
 DEEP_STAGES = ("bkgGnd", "gndDiagBkgLR", "gndDiagBkgRL", "box", "1side-wallLR", "1side-wallRL", "corner")

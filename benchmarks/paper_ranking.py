@@ -12,7 +12,7 @@ from scipy.stats import spearmanr
 from timing import print_header, print_row
 
 import steadywhite as sw
-from steadywhite.evaluation.ranking import borda, criterion_values
+from steadywhite.evaluation.metrics.ranking import borda, criterion_values
 
 CRITERIA = ("temporal", "spatial", "error")
 # The temporal, spatial, error and global rank.

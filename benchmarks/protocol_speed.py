@@ -22,7 +22,7 @@ from timing import print_header, print_row
 
 import steadywhite as sw
 from steadywhite.color.angles import recovery_error
-from steadywhite.media.video.pictures import read_pictures
+from steadywhite.io.video.pictures import read_pictures
 
 SEQUENCES = 15
 # A child's peak starts at its parent's size, so the command gets a small parent of its own.

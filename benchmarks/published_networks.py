@@ -17,8 +17,8 @@ import numpy as np
 from timing import photo, print_header, print_row, side_by_side
 
 import steadywhite as sw
-from steadywhite.evaluation.datasets import open_dataset
-from steadywhite.evaluation.statistics import summarize
+from steadywhite.datasets import open_dataset
+from steadywhite.evaluation.metrics.statistics import summarize
 
 METHODS = ("fc4", "siie", "quasi-unsupervised", "ffcc")
 STATISTICS = ("mean", "median", "trimean", "best25", "worst25")

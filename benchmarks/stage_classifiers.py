@@ -10,14 +10,14 @@ import warnings
 
 import torch
 
+from steadywhite.datasets import open_dataset
 from steadywhite.errors import Notice
-from steadywhite.evaluation.datasets import open_dataset
-from steadywhite.stages.precision import mean_precisions, precisions
+from steadywhite.evaluation.geometry.precision import mean_precisions, precisions
 from steadywhite.training.examples import Sources
-from steadywhite.training.stages.classifier import NetworkRecipe
-from steadywhite.training.stages.cross_validation import folds_of, network_answers, sift_scores
-from steadywhite.training.stages.lessons import Lessons, Origin
-from steadywhite.training.stages.photos import labelled_photos
+from steadywhite.training.geometry.classifier import NetworkRecipe
+from steadywhite.training.geometry.cross_validation import folds_of, network_answers, sift_scores
+from steadywhite.training.geometry.objectives import Lessons, Origin
+from steadywhite.training.geometry.photos import labelled_photos
 
 
 def unseen(done, total):

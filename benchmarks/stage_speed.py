@@ -6,7 +6,7 @@ import numpy as np
 from timing import photo, side_by_side
 
 import steadywhite as sw
-from steadywhite.stages.classifier import Classifier
+from steadywhite.geometry.classifier import Classifier
 
 JOBS = {
     "classifier": lambda image: Classifier()(sw.Picture(image)),

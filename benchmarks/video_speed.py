@@ -15,7 +15,7 @@ import cv2
 from timing import print_header, print_row, side_by_side
 
 import steadywhite as sw
-from steadywhite.media.video.pictures import read_pictures
+from steadywhite.io.video.pictures import read_pictures
 
 FFMPEG = ["ffmpeg", "-v", "error", "-y"]
 X264 = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "18", "-pix_fmt", "yuv420p"]

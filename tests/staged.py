@@ -4,7 +4,7 @@ import numpy as np
 from labelled import light, save
 from scenes import portrait, to_linear
 
-from steadywhite.stages.rendering import render
+from steadywhite.training.synthetic.staged_scenes import render
 
 TEXTURES = [to_linear(portrait()[::4, ::4]).astype(np.float32)]
 

@@ -13,8 +13,8 @@ from photo_files import save, warm_photo
 from typer.testing import CliRunner
 
 import steadywhite as sw
+from steadywhite._parallel.jobs import run_jobs
 from steadywhite.cli import app
-from steadywhite.runtime.jobs import run_jobs
 
 distributed = pytest.importorskip("distributed")
 

@@ -43,6 +43,27 @@ def notify(message: str) -> None:
         notices.append(message)
 
 
+class _Loss(str):
+    """A notice of something that the input holds and the output does not."""
+
+
+def notify_loss(message: str) -> None:
+    """`notify`, for something that the output will lack. The output then never replaces the original."""
+    notify(_Loss(message))
+
+
+def take_notices() -> list[str]:
+    """Remove those gathered so far from the enclosing `collect_notices`."""
+    notices = _collected.get() or []
+    taken, notices[:] = notices.copy(), []
+    return taken
+
+
+def told_losses() -> list[str]:
+    """The losses within the enclosing `collect_notices` so far."""
+    return [notice for notice in _collected.get() or () if isinstance(notice, _Loss)]
+
+
 @contextmanager
 def collect_notices() -> Iterator[list[str]]:
     """Gather this thread's notices, each once, in place of warnings."""

@@ -8,8 +8,8 @@ from scenes import portrait
 from typer.testing import CliRunner
 
 from steadywhite.cli import app
-from steadywhite.stages.labels import Labels
-from steadywhite.stages.templates import STAGES
+from steadywhite.datasets.stage_labels import Labels
+from steadywhite.geometry.templates import STAGES
 
 
 def run(*arguments):

@@ -10,10 +10,10 @@ from scenes import patchwork, portrait, to_linear, to_srgb8
 import steadywhite as sw
 from steadywhite.color.angles import recovery_error
 from steadywhite.color.spaces import SRGB, color_space
+from steadywhite.datasets import open_dataset
 from steadywhite.errors import Notice
 from steadywhite.estimators.registry import make_estimator
-from steadywhite.evaluation.datasets import open_dataset
-from steadywhite.runtime.models import shipped_path
+from steadywhite.model_files import shipped_path
 
 GREY, DAYLIGHT = np.ones(3), np.array([0.48, 1, 0.68])
 PORTRAIT = to_linear(portrait()[::3, ::3])

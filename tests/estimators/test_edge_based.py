@@ -11,8 +11,8 @@ from scipy import ndimage
 
 import steadywhite as sw
 from steadywhite.color.angles import recovery_error
-from steadywhite.estimators.edge_based import EdgeBased
-from steadywhite.estimators.grayness_index import GraynessIndex
+from steadywhite.estimators.classical.edge_based import EdgeBased
+from steadywhite.estimators.classical.grayness_index import GraynessIndex
 
 
 def by_definition(image, order, p, sigma, mask, weights):

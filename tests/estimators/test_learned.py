@@ -14,11 +14,11 @@ from scenes import WARM, patchwork, portrait, to_linear, to_srgb8
 import steadywhite as sw
 from steadywhite.color.angles import recovery_error
 from steadywhite.errors import FileError, collect_notices
-from steadywhite.estimators import learned
-from steadywhite.estimators.ffcc import FFCC, Posterior, chroma_histograms
+from steadywhite.estimators.learned import published as learned
+from steadywhite.estimators.learned.ffcc import FFCC, Posterior, chroma_histograms
 from steadywhite.estimators.registry import make_estimator
+from steadywhite.model_files import load_model, shipped_path
 from steadywhite.pixels.picture import Picture
-from steadywhite.runtime.models import load_model, shipped_path
 
 METHODS = ("fc4", "siie", "quasi-unsupervised", "ffcc")
 DAYLIGHT, TUNGSTEN = np.array([0.48, 1, 0.68]), np.array([0.85, 1, 0.33])

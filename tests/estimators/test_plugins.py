@@ -10,7 +10,7 @@ import steadywhite as sw
 from steadywhite.color.angles import unit
 from steadywhite.estimators.plugins import FILES_VARIABLE
 from steadywhite.estimators.registry import make_estimator
-from steadywhite.evaluation.fingerprint import method_key
+from steadywhite.evaluation.run.fingerprint import method_key
 
 SOURCE = """
 from dataclasses import dataclass

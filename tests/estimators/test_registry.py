@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from steadywhite import UsageError
 from steadywhite.estimators.base import Estimator
-from steadywhite.estimators.edge_based import EdgeBased
+from steadywhite.estimators.classical.edge_based import EdgeBased
 from steadywhite.estimators.registry import LU_2009, make_estimator
 
 

@@ -6,10 +6,10 @@ from staged import scene
 
 import steadywhite as sw
 from steadywhite.color.angles import recovery_error, unit
-from steadywhite.estimators.candidates import Candidates
-from steadywhite.estimators.stage_blend import Opinions
-from steadywhite.estimators.stage_choices import choose, combine, tally
-from steadywhite.estimators.weibull import _fit
+from steadywhite.estimators.combining.candidates import Candidates
+from steadywhite.estimators.combining.stage_blend import Opinions
+from steadywhite.estimators.combining.stage_choices import choose, combine, tally
+from steadywhite.estimators.combining.weibull import _fit
 
 COMBINING = [
     *("natural-statistics", "indoor-outdoor", "stages", "stages:stage=BOX"),

@@ -7,10 +7,10 @@ from scenes import WARM, patchwork, to_srgb8
 
 import steadywhite as sw
 from steadywhite.color.angles import recovery_error, reproduction_error
-from steadywhite.evaluation import measuring
-from steadywhite.evaluation.boxes import window_boxes
-from steadywhite.evaluation.datasets import Sample, open_dataset
-from steadywhite.runtime.tables import read_table
+from steadywhite.datasets import Sample, open_dataset
+from steadywhite.evaluation.metrics.boxes import window_boxes
+from steadywhite.evaluation.run import jobs as measuring
+from steadywhite.io.tables import read_table
 from steadywhite.temporal.stability import max_illuminant_change, standard_distance
 from steadywhite.temporal.tracking import light_track
 
@@ -148,7 +148,7 @@ def test_a_rerun_decodes_only_what_changed_and_survives_a_torn_cache(tmp_path, d
 
 
 def test_an_interrupted_run_resumes_and_a_new_method_costs_only_itself(tmp_path, monkeypatch):
-    from steadywhite.estimators.pca import BrightDarkPCA
+    from steadywhite.estimators.classical.pca import BrightDarkPCA
 
     folder, cache, calls, estimate = (
         write_dataset(tmp_path / "set", 4, 4),

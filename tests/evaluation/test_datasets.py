@@ -8,8 +8,8 @@ from scipy.io import savemat
 
 import steadywhite as sw
 from steadywhite.color.angles import recovery_error
-from steadywhite.evaluation.datasets import open_dataset, open_datasets
-from steadywhite.runtime.tables import read_table
+from steadywhite.datasets import open_dataset, open_datasets
+from steadywhite.io.tables import read_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::steadywhite.Notice")
 RED = np.array([0.9, 0.05, 0.05])

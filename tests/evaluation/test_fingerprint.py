@@ -6,7 +6,7 @@ import numpy as np
 
 from steadywhite.estimators.base import Estimator
 from steadywhite.estimators.registry import make_estimator
-from steadywhite.evaluation.fingerprint import method_key
+from steadywhite.evaluation.run.fingerprint import method_key
 
 
 def key(method):

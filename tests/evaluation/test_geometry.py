@@ -11,12 +11,12 @@ from staged import scene, write_staged
 from typer.testing import CliRunner
 
 from steadywhite.cli import app
-from steadywhite.estimators.candidates import Candidates
-from steadywhite.evaluation.datasets import open_dataset
+from steadywhite.datasets import open_dataset
+from steadywhite.estimators.combining.candidates import Candidates
 from steadywhite.evaluation.geometry.observations import observe
 from steadywhite.evaluation.geometry.thinning import thinned
 from steadywhite.evaluation.geometry.validation import cameras_of, validated_estimates
-from steadywhite.stages.classifier import Classifier
+from steadywhite.geometry.classifier import Classifier
 
 pytestmark = pytest.mark.filterwarnings("ignore::steadywhite.Notice")
 

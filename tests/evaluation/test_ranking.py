@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from steadywhite import UsageError
-from steadywhite.evaluation.ranking import borda, criterion_values, pareto_front
+from steadywhite.evaluation.metrics.ranking import borda, criterion_values, pareto_front
 
 # Buzzelli and Erba 2021. Tables 1 and 2: MIC, STD, recovery, reproduction. Tables 3 and 4: the last three.
 TABLES_1_TO_4 = """

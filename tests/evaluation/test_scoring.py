@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 import steadywhite as sw
 from steadywhite.color.angles import recovery_error
 from steadywhite.color.arc import arc_to_rgb
-from steadywhite.evaluation.sequences import divide
+from steadywhite.evaluation.metrics.sequences import divide
 
 pytestmark = pytest.mark.filterwarnings("ignore::steadywhite.Notice")
 # Sequence, frame, and the estimate's angle from grey, which is the truth.

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from steadywhite.evaluation.statistics import bootstrap, summarize, wilcoxon_tests
+from steadywhite.evaluation.metrics.statistics import bootstrap, summarize, wilcoxon_tests
 
 
 @given(st.lists(st.floats(0, 90), min_size=1, max_size=40))

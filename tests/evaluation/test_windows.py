@@ -6,9 +6,9 @@ from scenes import WARM, patchwork
 
 from steadywhite import Picture
 from steadywhite.color.angles import recovery_error
-from steadywhite.estimators.edge_based import EdgeBased
-from steadywhite.evaluation.boxes import Box, window_boxes
-from steadywhite.evaluation.windows import shortcut, window_measures
+from steadywhite.estimators.classical.edge_based import EdgeBased
+from steadywhite.evaluation.metrics.boxes import Box, window_boxes
+from steadywhite.evaluation.metrics.windows import shortcut, window_measures
 from steadywhite.temporal.stability import standard_distance
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from footage import cast, pan, pictures, window
 
-from steadywhite.media.video.pictures import read_pictures
+from steadywhite.io.video.pictures import read_pictures
 from steadywhite.temporal.cuts import find_cuts
 
 

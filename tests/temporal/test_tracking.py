@@ -3,12 +3,12 @@ import pytest
 from footage import cast, flicker, lit, pan, pictures, wander, window
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from steadywhite.estimators.hedged import hedged
 
 import steadywhite as sw
+from steadywhite.choices import Mode
 from steadywhite.color.angles import recovery_error
-from steadywhite.estimators.hedged import hedged
 from steadywhite.temporal.change import Change, measure_changes
-from steadywhite.temporal.modes import Mode
 from steadywhite.temporal.stability import max_illuminant_change
 from steadywhite.temporal.tracking import stabilise
 

@@ -4,9 +4,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from steadywhite.training.auto.cameras import other_camera
-from steadywhite.training.auto.casts import miscast_photos, random_casts
-from steadywhite.training.auto.compression import compressed
+from steadywhite.training.synthetic.cameras import other_camera
+from steadywhite.training.synthetic.casts import miscast_photos, random_casts
+from steadywhite.training.synthetic.compression import compressed
 from steadywhite.training.tensors import angle, random_crops, random_masks, resized
 
 SEEDS = st.integers(0, 1000)

@@ -3,11 +3,11 @@ import pytest
 import torch
 
 from steadywhite.errors import FileError, SteadywhiteError
-from steadywhite.runtime.models import load_model
+from steadywhite.model_files import load_model
 from steadywhite.training.export import load_weights, model_bytes
 from steadywhite.training.loop import Checkpoint, fit
+from steadywhite.training.objective import Objective
 from steadywhite.training.optimizers import Muon
-from steadywhite.training.task import Task
 
 
 def regression(optimizer=lambda network: Muon(network, 0.02, 0.0), width=64, steps=100, seed=0, scale=1.0):
@@ -19,7 +19,7 @@ def regression(optimizer=lambda network: Muon(network, 0.02, 0.0), width=64, ste
     def error(points):
         return scale * (network(points)[:, 0] - points.sum(1)).square().mean()
 
-    return Task(
+    return Objective(
         kind="sum",
         network=network,
         optimizer=optimizer(network),

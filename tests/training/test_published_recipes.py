@@ -10,10 +10,10 @@ from scenes import patchwork, to_srgb8
 
 import steadywhite as sw
 from steadywhite.color.angles import recovery_error
+from steadywhite.datasets import open_datasets
 from steadywhite.errors import UsageError
-from steadywhite.estimators.ffcc import BIN_WIDTH, FIRST_BIN, chroma_histograms
-from steadywhite.estimators.network_input import network_planes
-from steadywhite.evaluation.datasets import open_datasets
+from steadywhite.estimators.learned.ffcc import BIN_WIDTH, FIRST_BIN, chroma_histograms
+from steadywhite.estimators.learned.network_input import network_planes
 from steadywhite.pixels.picture import Picture
 from steadywhite.training.examples import Sources
 from steadywhite.training.export import load_weights, model_bytes

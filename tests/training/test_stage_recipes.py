@@ -5,18 +5,18 @@ from scenes import portrait
 from staged import write_staged
 
 import steadywhite as sw
-from steadywhite.estimators.candidates import Candidates
-from steadywhite.evaluation.datasets import open_dataset
+from steadywhite.datasets import open_dataset
+from steadywhite.estimators.combining.candidates import Candidates
 from steadywhite.evaluation.geometry.study import study
-from steadywhite.runtime.models import load_model
-from steadywhite.stages.classifier import Classifier
+from steadywhite.geometry.classifier import Classifier
+from steadywhite.model_files import load_model
 from steadywhite.training.examples import Sources
+from steadywhite.training.geometry.bag_of_words import SiftRecipe, chi_square
+from steadywhite.training.geometry.classifier import NetworkRecipe
+from steadywhite.training.geometry.cross_validation import folds_of, with_cross_validation
+from steadywhite.training.geometry.objectives import Lessons
+from steadywhite.training.geometry.photos import labelled_photos
 from steadywhite.training.run import train
-from steadywhite.training.stages.bag_of_words import SiftRecipe, chi_square
-from steadywhite.training.stages.classifier import NetworkRecipe
-from steadywhite.training.stages.cross_validation import folds_of, with_cross_validation
-from steadywhite.training.stages.lessons import Lessons
-from steadywhite.training.stages.photos import labelled_photos
 
 pytestmark = pytest.mark.filterwarnings("ignore::steadywhite.Notice")
 

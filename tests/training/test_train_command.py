@@ -10,10 +10,10 @@ from typer.testing import CliRunner
 import steadywhite as sw
 from steadywhite.cli import app
 from steadywhite.color.angles import recovery_error
-from steadywhite.estimators.network_input import network_planes
-from steadywhite.evaluation.datasets import open_dataset
+from steadywhite.datasets import open_dataset
+from steadywhite.estimators.learned.network_input import network_planes
+from steadywhite.model_files import METADATA_KEY, load_model
 from steadywhite.pixels.picture import Picture
-from steadywhite.runtime.models import METADATA_KEY, load_model
 from steadywhite.training.auto.recipe import AutoRecipe
 from steadywhite.training.examples import Sources
 from steadywhite.training.export import model_bytes

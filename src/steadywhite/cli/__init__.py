@@ -12,6 +12,7 @@ from steadywhite.cli.demo import demo
 from steadywhite.cli.estimate import estimate
 from steadywhite.cli.evaluate import evaluate
 from steadywhite.cli.evaluate_stages import evaluate_stages
+from steadywhite.cli.help import GroupedCommand
 from steadywhite.cli.methods import methods
 from steadywhite.cli.plugins import with_plugins
 from steadywhite.cli.score import score
@@ -50,7 +51,7 @@ COMMANDS: list[Callable[..., None]] = [
     demo,
 ]
 for _command in COMMANDS:
-    app.command()(reporting_errors(with_plugins(_command)))
+    app.command(cls=GroupedCommand)(reporting_errors(with_plugins(_command)))
 
 
 def main() -> None:

@@ -1,125 +1,143 @@
 """steadywhite correct"""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
+from steadywhite.choices import Caution, Editor, Mode
 from steadywhite.cli import options
+from steadywhite.cli.options import AMOUNT, FINDING, GIVING, OUTPUT, VIDEO, option
 from steadywhite.cli.results import Tally
-from steadywhite.cli.terminal import printable, progress_bar, tell
-from steadywhite.media.video.settings import CODECS
-from steadywhite.temporal.modes import Mode
+from steadywhite.cli.terminal import printable, progress_bar
+from steadywhite.io.video.settings import CODECS
 
 
 def correct(
     inputs: options.Inputs,
     output: Annotated[
-        str,
-        typer.Option(
-            "--output", "-o", metavar="OUT", help="A file, whose suffix sets the format, or a folder."
-        ),
-    ],
-    method: options.Method = "auto",
-    strength: Annotated[float, typer.Option(help="0 changes nothing, 1 removes the light.")] = 1.0,
-    illuminant: Annotated[str | None, typer.Option(metavar="R,G,B", help="The light, in linear RGB.")] = None,
-    kelvin: Annotated[float | None, typer.Option(help="The light, as a colour temperature.")] = None,
-    tint: Annotated[float | None, typer.Option(help="With --kelvin; positive for a green light.")] = None,
-    gray_card: Annotated[
         str | None,
-        typer.Option(
-            "--gray-card",
-            "--grey-card",
-            metavar="X,Y,W,H",
-            help="A neutral region of the reference, or of the first input, that balances all inputs.",
-        ),
-    ] = None,
-    reference: Annotated[
-        Path | None, typer.Option(help="Measure the light on this photo, for all inputs.")
-    ] = None,
-    mask: options.MaskFile = None,
-    local: Annotated[
-        bool, typer.Option("--local", help="For photos under several lights: remove a smooth map of them.")
-    ] = False,
-    local_always: Annotated[
-        bool, typer.Option("--local-always", help="--local, even where the light does not look mixed.")
-    ] = False,
-    local_model: Annotated[
-        Path | None, typer.Option(metavar="MODEL", help="--local, with a model from `train light-map`.")
-    ] = None,
-    adaptation: Annotated[str, typer.Option(help="von-kries, bradford or cat16.")] = "von-kries",
-    preview: Annotated[
-        str | None, typer.Option(metavar="OUT", help="A file or folder for before-and-after pictures.")
+        option(OUTPUT, "OUT", "A file, whose suffix sets the format, or a folder.", "--output", "-o"),
     ] = None,
     to: Annotated[
         str | None,
-        typer.Option(
-            metavar="FORMAT",
-            help="In a folder: jpg, png, tif, webp or exr; mp4, mov, mkv... [default: the input's]",
+        option(
+            OUTPUT, "FORMAT", "In a folder: jpg, png, tif, avif...; mp4, mov, mkv... [default: the input's]"
         ),
     ] = None,
     quality: Annotated[
-        int | None, typer.Option(help="JPEG and WebP, 1 to 100. [default: a JPEG's own]")
+        int | None, option(OUTPUT, "1..100", "Of lossy photo formats. [default: a JPEG's own]")
+    ] = None,
+    output_space: Annotated[
+        str | None,
+        option(OUTPUT, "NAME", "For RAW: srgb, display-p3, adobe-rgb, prophoto... [default: srgb]"),
+    ] = None,
+    sidecar: Annotated[
+        Editor | None,
+        option(
+            OUTPUT,
+            "EDITOR",
+            "Write each RAW file's balance beside it, for darktable, rawtherapee or lightroom.",
+            case_sensitive=False,
+        ),
+    ] = None,
+    preview: Annotated[
+        str | None, option(OUTPUT, "OUT", "A file or folder for before-and-after pictures or videos.")
+    ] = None,
+    review: options.Review = None,
+    dry_run: Annotated[
+        bool, option(OUTPUT, None, "Say what would change, and write nothing but the review.", "--dry-run")
+    ] = False,
+    overwrite: options.Overwrite = False,
+    method: options.Method = "auto",
+    caution: options.CautionLevel = Caution.NORMAL,
+    together: options.Together = False,
+    mask: options.MaskFile = None,
+    max_side: options.MaxSide = None,
+    local: Annotated[
+        bool, option(FINDING, None, "For photos under several lights: remove a map of them.", "--local")
+    ] = False,
+    local_always: Annotated[
+        bool, option(FINDING, None, "--local, even where the light does not look mixed.", "--local-always")
+    ] = False,
+    local_model: Annotated[
+        Path | None, option(FINDING, "FILE", "--local, with a model from `train light-map`.")
+    ] = None,
+    kelvin: Annotated[float | None, option(GIVING, "KELVIN", "The light, as a colour temperature.")] = None,
+    tint: Annotated[
+        float | None, option(GIVING, "TINT", "With --kelvin; positive for a green light.")
+    ] = None,
+    illuminant: Annotated[str | None, option(GIVING, "R,G,B", "The light, in linear RGB.")] = None,
+    gray_card: options.GrayCard = None,
+    reference: options.Reference = None,
+    match: options.Match = None,
+    lights: Annotated[
+        Path | None,
+        option(GIVING, "TABLE", "Each photo's light, from `estimate` or the review, edited or not."),
+    ] = None,
+    track: Annotated[
+        Path | None, option(GIVING, "TABLE", "Each frame's light, from `estimate`, edited or not.")
+    ] = None,
+    strength: Annotated[float, option(AMOUNT, "0..2", "0 changes nothing, 1 removes the light.")] = 1.0,
+    warmer: options.Warmer = 0.0,
+    tint_shift: options.TintShift = 0.0,
+    adaptation: Annotated[
+        str | None,
+        option(
+            AMOUNT,
+            "NAME",
+            "camera, von-kries, bradford or cat16. [default: camera; von-kries for RAW, linear, HDR and log]",
+        ),
     ] = None,
     mode: options.TrackMode = Mode.FOLLOW,
     sequence: options.Sequence = False,
-    track: Annotated[
-        Path | None, typer.Option(help="Apply a track that `estimate` saved as CSV or JSON, edited or not.")
-    ] = None,
+    deflicker_exposure: options.DeflickerExposure = False,
+    start: options.Start = None,
+    duration: options.Duration = None,
     codec: Annotated[
-        str | None, typer.Option(help=f"Video: {', '.join(CODECS)}. [default: the input's]")
+        str | None, option(VIDEO, "NAME", f"{', '.join(CODECS)}. [default: the input's]")
     ] = None,
     crf: Annotated[
-        float | None, typer.Option(help="Video quality, from 0 (best) to 51. [default: 16 for H.264]")
+        float | None, option(VIDEO, "0..51", "Quality; 0 is best. [default: 16 for H.264]")
     ] = None,
     preset: Annotated[
-        str | None, typer.Option(help="Video encoding speed, from ultrafast to veryslow. [default: fast]")
+        str | None, option(VIDEO, "NAME", "Encoding speed, from ultrafast to veryslow. [default: fast]")
     ] = None,
+    fps: Annotated[float | None, option(VIDEO, "RATE", "Of a video made from frames. [default: 25]")] = None,
     space: options.Space = None,
     levels: options.Levels = None,
-    max_side: options.MaxSide = None,
     workers: options.Workers = None,
     cluster: options.Cluster = None,
-    overwrite: options.Overwrite = False,
 ) -> None:
-    """White-balance photos, RAW files, videos and folders of them."""
-    from steadywhite.balance.batch import Batch
-    from steadywhite.balance.files import corrected
-    from steadywhite.balance.settings import Settings
+    """White-balance photos, RAW files and videos.
 
-    settings = Settings(
-        method=method,
-        illuminant=options.numbers("--illuminant", "R,G,B", illuminant),
-        kelvin=kelvin,
-        tint=tint,
-        gray_card=options.numbers("--gray-card", "X,Y,WIDTH,HEIGHT", gray_card, int),
-        reference=reference,
-        local="always" if local_always else local,
-        local_model=local_model,
-        strength=strength,
-        adaptation=adaptation,
-        quality=quality,
-        mode=mode,
-        sequence=sequence,
-        track=track,
-        codec=codec,
-        crf=crf,
-        preset=preset,
-        overwrite=overwrite,
-        **options.reading_options(space, levels, mask, max_side),
-    )
-    tally, kept = Tally(), 0
+    \b
+    Examples:
+      steadywhite correct photo.jpg -o balanced.jpg
+      steadywhite correct shoot/ -o balanced/ --together --review shoot.html
+      steadywhite correct shoot/ --sidecar darktable
+      steadywhite correct clip.mp4 -o steady.mp4
+      steadywhite correct frames/ -o timelapse.mp4 --deflicker-exposure
+    """
+    settings = options.settings_of(locals())
+    from steadywhite.pipeline.batch import Batch
+    from steadywhite.pipeline.files import corrected
+    from steadywhite.pipeline.inputs import Skipped
+
+    tally, skipped, counts = Tally(), Skipped(), Counter[str]()
+    changed = "would change" if dry_run else "changed"
     with progress_bar("Correcting") as progress:
-        results = corrected(
-            inputs, output, settings, to=to, preview=preview, batch=Batch(workers, cluster, progress)
-        )
+        batch = Batch(workers, cluster, progress)
+        results = corrected(inputs, output, settings, to=to, preview=preview, batch=batch, skipped=skipped)
         for result in tally.successes(results):
-            if result.light is None:
-                kept += 1
-            else:
+            outcome = "already done" if result.light is None else changed if result.changed else "left alone"
+            counts[outcome] += 1
+            if dry_run:
+                found = result.light.kelvin if result.changed and result.light else None
+                print(printable(f"{result.source}: {outcome}" + (f", from {found:.0f} K" if found else "")))
+            elif result.light is not None and result.target is not None:
                 print(printable(result.target))
-    if kept:
-        tell(
-            "notice", f"{kept} of the outputs already existed and were not redone; --overwrite replaces them"
-        )
+    if len(inputs) > 1 or inputs[0].is_dir() or counts["already done"]:
+        counts.update({"skipped": len(skipped), "failed": tally.failed})
+        shown = [changed, "left alone", *["already done"] * bool(counts["already done"]), "skipped", "failed"]
+        tally.close(", ".join(f"{counts[outcome]} {outcome}" for outcome in shown))
     tally.exit()

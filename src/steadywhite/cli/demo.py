@@ -16,8 +16,8 @@ def demo(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Correct a photo with a colour cast and a flickering video, and write before and after side by side."""
-    from steadywhite.balance.demo import CAST, photo_demo, video_demo
     from steadywhite.color.angles import recovery_error
+    from steadywhite.pipeline.demo import CAST, photo_demo, video_demo
     from steadywhite.temporal.stability import standard_distance
 
     folder = output or _unused_folder()

@@ -6,12 +6,11 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import Annotated
 
-import typer
-
+from steadywhite.choices import Caution, Mode
 from steadywhite.cli import options
+from steadywhite.cli.options import AMOUNT, OUTPUT, option
 from steadywhite.cli.results import Tally
 from steadywhite.cli.terminal import print_table, progress_bar
-from steadywhite.temporal.modes import Mode
 
 
 class Format(StrEnum):
@@ -20,46 +19,66 @@ class Format(StrEnum):
     JSON = "json"
 
 
+OutputFormat = Annotated[
+    Format,
+    option(OUTPUT, "table|csv|json", "How to print the results.", "--format", "-f", case_sensitive=False),
+]
+
+
 def estimate(
     inputs: options.Inputs,
-    method: options.Method = "auto",
-    output_format: Annotated[Format, typer.Option("--format", "-f", case_sensitive=False)] = Format.TABLE,
-    mask: options.MaskFile = None,
+    output_format: OutputFormat = Format.TABLE,
     evidence: Annotated[
-        str | None,
-        typer.Option(metavar="OUT", help="A file or folder for pictures of where the method looked."),
+        str | None, option(OUTPUT, "OUT", "A file or folder for pictures of where the method looked.")
+    ] = None,
+    plot: Annotated[
+        str | None, option(OUTPUT, "OUT", "A file or folder for a plot of each light track.")
+    ] = None,
+    luts: Annotated[
+        str | None, option(OUTPUT, "FOLDER", "Write a .cube LUT for each shot of a track.")
+    ] = None,
+    review: options.Review = None,
+    overwrite: options.Overwrite = False,
+    method: options.Method = "auto",
+    caution: options.CautionLevel = Caution.NORMAL,
+    together: options.Together = False,
+    mask: options.MaskFile = None,
+    max_side: options.MaxSide = None,
+    gray_card: options.GrayCard = None,
+    reference: options.Reference = None,
+    match: options.Match = None,
+    warmer: options.Warmer = 0.0,
+    tint_shift: options.TintShift = 0.0,
+    adaptation: Annotated[
+        str | None, option(AMOUNT, "NAME", "For LUTs, grey cards and the review, as in `correct`.")
     ] = None,
     mode: options.TrackMode = Mode.FOLLOW,
     sequence: options.Sequence = False,
-    plot: Annotated[
-        str | None, typer.Option(metavar="OUT", help="A file or folder for a plot of each light track.")
-    ] = None,
-    luts: Annotated[
-        str | None, typer.Option(metavar="FOLDER", help="Write a .cube LUT for each shot of a track.")
-    ] = None,
+    deflicker_exposure: options.DeflickerExposure = False,
+    start: options.Start = None,
+    duration: options.Duration = None,
     space: options.Space = None,
     levels: options.Levels = None,
-    max_side: options.MaxSide = None,
     workers: options.Workers = None,
     cluster: options.Cluster = None,
-    overwrite: options.Overwrite = False,
 ) -> None:
-    """Print the colour of the light: linear RGB in the file's own primaries, kelvin and tint.
+    """Print the colour of the light.
 
-    For a video, CSV and JSON have a row for each frame, and the table one for each shot.
+    It is the light that `correct` would remove with the same options: linear RGB in the file's own
+    primaries, kelvin and tint. `--caution none` gives the bare measurement. For a video, CSV and JSON have
+    a row for each frame, and the table one for each shot.
+
+    \b
+    Examples:
+      steadywhite estimate photo.dng
+      steadywhite estimate shoot/ --together --format csv > lights.csv
+      steadywhite estimate clip.mp4 --plot track.png --luts luts/
     """
-    from steadywhite.balance.batch import Batch
-    from steadywhite.balance.files import estimated
-    from steadywhite.balance.records import records
-    from steadywhite.balance.settings import Settings
+    settings = options.settings_of(locals())
+    from steadywhite.pipeline.batch import Batch
+    from steadywhite.pipeline.files import estimated
+    from steadywhite.pipeline.records import records
 
-    settings = Settings(
-        method=method,
-        mode=mode,
-        sequence=sequence,
-        overwrite=overwrite,
-        **options.reading_options(space, levels, mask, max_side),
-    )
     tally = Tally()
     with progress_bar("Estimating") as progress:
         results = estimated(
@@ -72,8 +91,8 @@ def estimate(
 
 
 def _print(records: Iterable[dict[str, object]], output_format: Format) -> None:
-    from steadywhite.balance.records import COLUMNS
-    from steadywhite.runtime.tables import write_table
+    from steadywhite.io.tables import write_table
+    from steadywhite.pipeline.records import COLUMNS
 
     if output_format is Format.CSV:
         write_table(sys.stdout, COLUMNS, (list(row.values()) for row in records))

@@ -74,10 +74,10 @@ def evaluate(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Measure the accuracy, temporal and spatial stability, and speed of methods."""
+    from steadywhite._kernels.bands import core_count
     from steadywhite.estimators.registry import canonical_name
-    from steadywhite.evaluation import benchmark
     from steadywhite.evaluation.protocol import Protocol
-    from steadywhite.runtime.bands import core_count
+    from steadywhite.evaluation.run import benchmark
 
     methods, own = method or Protocol(preset=preset).default_methods(), load_plugins(plugin)
     if not any(canonical_name(name.partition(":")[0]) in own for name in methods):

@@ -54,14 +54,14 @@ def evaluate_stages(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Make Tables 1 and 2 and Figures 3 to 7 of Lu et al. 2009 for any data set."""
-    from steadywhite.estimators.candidates import Candidates
-    from steadywhite.evaluation.datasets import open_datasets
+    from steadywhite._kernels.bands import core_count
+    from steadywhite.datasets import open_datasets
+    from steadywhite.datasets.stage_labels import Labels
+    from steadywhite.estimators.combining.candidates import Candidates
     from steadywhite.evaluation.geometry.report import write_studies
     from steadywhite.evaluation.geometry.study import study
     from steadywhite.evaluation.report.files import REPORT, check_folder
-    from steadywhite.runtime.bands import core_count
-    from steadywhite.stages.classifier import Classifier
-    from steadywhite.stages.labels import Labels
+    from steadywhite.geometry.classifier import Classifier
 
     if output is not None:
         check_folder(output, overwrite)
@@ -100,7 +100,7 @@ def _cross_validated(study: "Study") -> "Study":
     if not all(map(find_spec, ("torch", "onnx", "sklearn"))):
         notify("Table 1 lacks its cross-validated columns: pip install 'steadywhite[train]'")
         return study
-    from steadywhite.training.stages.cross_validation import with_cross_validation
+    from steadywhite.training.geometry.cross_validation import with_cross_validation
 
     with progress_bar("Cross-validating") as progress:
         return with_cross_validation(study, progress)
@@ -108,7 +108,7 @@ def _cross_validated(study: "Study") -> "Study":
 
 def _print(studies: "list[Study]", output_format: Format) -> None:
     from steadywhite.evaluation.geometry.tables import COLUMNS, records, tables
-    from steadywhite.runtime.tables import write_table
+    from steadywhite.io.tables import write_table
 
     rows = [row for study in studies for row in records(study)]
     if output_format is Format.CSV:

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from steadywhite.cli.terminal import tell
+from steadywhite.cli.terminal import tell, tell_notices
 
 if TYPE_CHECKING:
-    from steadywhite.balance.result import Result
+    from steadywhite.pipeline.result import Light, Result
 
 
 class Tally:
@@ -17,7 +17,7 @@ class Tally:
     def __init__(self) -> None:
         self.failed = 0
 
-    def successes(self, results: "Iterable[Result]") -> "Iterator[Result]":
+    def successes(self, results: "Iterable[Result[Light]]") -> "Iterator[Result[Light]]":
         for result in results:
             for notice in result.notices:
                 tell("notice", f"{result.source}: {notice}")
@@ -26,6 +26,11 @@ class Tally:
             else:
                 self.failed += 1
                 tell("error", result.error)
+
+    def close(self, counts: str) -> None:
+        """The last line of a batch."""
+        tell_notices()
+        tell("done", counts)
 
     def exit(self) -> None:
         if self.failed:

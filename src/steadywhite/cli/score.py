@@ -41,7 +41,7 @@ def score(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Measure the accuracy and temporal stability of estimates that were made elsewhere."""
-    from steadywhite.evaluation import scoring
+    from steadywhite.evaluation.run import supplied as scoring
 
     evaluation = scoring.score(
         estimates,

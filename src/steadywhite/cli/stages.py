@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -15,7 +15,7 @@ from steadywhite.cli.results import Tally
 from steadywhite.cli.terminal import print_table, progress_bar
 
 if TYPE_CHECKING:
-    from steadywhite.estimators.segment_lights import Staging
+    from steadywhite.geometry.segments import Staging
 
 
 def stages(
@@ -43,8 +43,8 @@ def stages(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Print each photo's rough 3D geometry, and the light of its segments from near to far."""
-    from steadywhite.balance.stages import find_stages, stage_record
-    from steadywhite.runtime.tables import write_table
+    from steadywhite.io.tables import write_table
+    from steadywhite.pipeline.geometry import find_stages, stage_record
 
     tally = Tally()
     with progress_bar("Classifying") as progress:
@@ -59,7 +59,7 @@ def stages(
             overwrite=overwrite,
             **options.reading_options(space, levels, mask, None),
         )
-        found = ((result.source, cast("Staging", result.light)) for result in tally.successes(results))
+        found = ((result.source, result.light) for result in tally.successes(results) if result.light)
         records = (stage_record(*one) for one in found)
         if output_format is Format.TABLE:
             columns = ("file", "stage", "score", "segment", "area", "r", "g", "b", "kelvin")

@@ -11,7 +11,7 @@ from typing import ParamSpec
 
 import typer
 
-from steadywhite.errors import SteadywhiteError, UsageError, collect_notices
+from steadywhite.errors import SteadywhiteError, UsageError, collect_notices, take_notices
 
 Parameters = ParamSpec("Parameters")
 
@@ -24,8 +24,14 @@ def printable(text: object) -> str:
 
 
 def tell(kind: str, message: object) -> None:
-    """One line on standard error; `kind` is "error" or "notice"."""
+    """One line on standard error; `kind` is "error", "notice" or "done"."""
     print(f"{kind}: {printable(message)}", file=sys.stderr)
+
+
+def tell_notices() -> None:
+    """Those that concern the whole job."""
+    for notice in take_notices():
+        tell("notice", notice)
 
 
 def reporting_errors(command: Callable[Parameters, None]) -> Callable[Parameters, None]:
@@ -36,7 +42,7 @@ def reporting_errors(command: Callable[Parameters, None]) -> Callable[Parameters
         if threading.current_thread() is threading.main_thread():
             # Being terminated then cleans up as Ctrl-C does.
             signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with collect_notices() as notices:
+        with collect_notices():
             try:
                 command(*args, **kwargs)
             except SteadywhiteError as error:
@@ -46,8 +52,7 @@ def reporting_errors(command: Callable[Parameters, None]) -> Callable[Parameters
                 tell("error", "interrupted; unfinished output was removed")
                 raise typer.Exit(130) from None
             finally:
-                for notice in notices:
-                    tell("notice", notice)
+                tell_notices()
 
     return run
 

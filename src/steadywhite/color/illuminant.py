@@ -21,8 +21,13 @@ _DIMMEST_CHANNEL = 1e-4
 class Illuminant:
     """Linear RGB of unit length in the primaries of `space`; `np.asarray` gives the three numbers.
 
-    `confidence` runs from 0, no evidence, to 1. `evidence`, where a method has it, is a 2-D map of any
-    size that covers the picture and shows where that evidence lay.
+    Attributes:
+        confidence: From 0, no evidence, to 1.
+        evidence: A 2-D map of any size that covers the picture, and shows where that evidence lay.
+        uncertainty: The error to expect, in degrees.
+        cast_odds: The log odds that a rendered picture has a cast at all.
+
+    The last three are None where the method does not give them.
 
     >>> round(Illuminant.of([1, 1, 1], "srgb").kelvin, -1)
     6500.0
@@ -32,6 +37,8 @@ class Illuminant:
     space: ColorSpace = SRGB
     confidence: float = 1.0
     evidence: Floats | None = field(default=None, compare=False, repr=False)
+    uncertainty: float | None = field(default=None, compare=False, repr=False)
+    cast_odds: float | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def of(
@@ -41,6 +48,8 @@ class Illuminant:
         *,
         confidence: float = 1.0,
         evidence: Floats | None = None,
+        uncertainty: float | None = None,
+        cast_odds: float | None = None,
     ) -> Self:
         """From linear RGB of any length."""
         try:
@@ -50,7 +59,13 @@ class Illuminant:
         length = math.hypot(r, g, b)
         if not 0 < length < math.inf or min(r, g, b) < 0:
             raise UsageError(f"an illuminant is three finite numbers, none negative, not all 0; got {rgb!r}")
-        return cls((r / length, g / length, b / length), color_space(space), confidence, evidence)
+        unit = (r / length, g / length, b / length)
+        return cls(unit, color_space(space), confidence, evidence, uncertainty, cast_odds)
+
+    @staticmethod
+    def given(light: "Illuminant | ArrayLike", space: ColorSpace) -> "Illuminant":
+        """An `Illuminant` is converted to the space; three plain numbers are taken to be in it."""
+        return light.in_space(space) if isinstance(light, Illuminant) else Illuminant.of(light, space)
 
     @classmethod
     def unknown(cls, space: ColorSpace) -> Self:
@@ -73,7 +88,7 @@ class Illuminant:
         if space.matrix == self.space.matrix:
             return replace(self, space=space)
         rgb = _in_gamut(self.space.matrix_to(space) @ self.rgb)
-        return self.of(rgb, space, confidence=self.confidence, evidence=self.evidence)
+        return replace(self, rgb=self.of(rgb).rgb, space=space)
 
     @cached_property
     def _temperature(self) -> tuple[float, float] | None:

@@ -77,6 +77,16 @@ class ColorSpace:
             return self
         return replace(self, name=f"linear-{self.name}", curve=curves.LINEAR)
 
+    @property
+    def is_standard_range(self) -> bool:
+        """Whether its pictures are finished for an ordinary display: not linear, HDR, log or a camera's."""
+        displayed = isinstance(self.curve, curves.PowerCurve | curves.SampledCurve)
+        return self.domain == "rendered" and displayed and self.curve != curves.LINEAR
+
+    @property
+    def usual_adaptation(self) -> str:
+        return "von-kries"
+
     def matrix_to(self, other: "ColorSpace") -> Floats:
         """The matrix from this space's linear RGB to the other's."""
         return np.eye(3) if self.matrix == other.matrix else np.linalg.solve(other.to_xyz, self.to_xyz)

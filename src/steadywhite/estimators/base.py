@@ -1,16 +1,18 @@
 """What an estimator is."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from steadywhite.arrays import Floats
 from steadywhite.color.illuminant import Illuminant
+from steadywhite.color.spaces import ColorSpace
 from steadywhite.pixels.checks import check_max_side
+from steadywhite.pixels.flatness import is_flat
 from steadywhite.pixels.picture import Picture
 
 # A user's own method: any callable that takes a Picture and returns linear RGB, of any length.
@@ -23,6 +25,11 @@ class Estimator(ABC):
 
     max_side: int | None = None
 
+    # False for a method that answers from metadata or from nothing, and so needs no evidence.
+    reads_pixels: ClassVar[bool] = True
+    # True for a method whose estimates of rendered pictures come with the odds of a cast.
+    hedged: ClassVar[bool] = False
+
     def __post_init__(self) -> None:
         check_max_side(self.max_side)
 
@@ -34,6 +41,22 @@ class Estimator(ABC):
         if light is None or not 0 < light.sum() < np.inf:
             return Illuminant.unknown(picture.space)
         return Illuminant.of(light, picture.space)
+
+    def many(self, pictures: Sequence[Picture]) -> list[Illuminant]:
+        """The light of each picture. A method that gains from a batch overrides this."""
+        return [self(picture) for picture in pictures]
+
+    def has_evidence(self, picture: Picture) -> bool:
+        """False for a picture that is black, clipped, masked or one flat colour, which may be any light's."""
+        return not (self.reads_pixels and is_flat(picture))
+
+    def measure(self, picture: Picture) -> Illuminant:
+        """The light of a scene: as a call, but grey with confidence 0 where the picture has no evidence."""
+        return self(picture) if self.has_evidence(picture) else Illuminant.unknown(picture.space)
+
+    def asks_no_change(self, space: ColorSpace) -> bool:
+        """Whether it answers grey for every picture in this space."""
+        return False
 
     @abstractmethod
     def estimate(self, picture: Picture) -> Illuminant | Floats | None:

@@ -28,28 +28,38 @@ class Entry:
 
 
 def _edge_based(summary: str, order: int, p: float, sigma: float) -> Entry:
-    return Entry("edge_based:EdgeBased", summary, {"order": order, "p": p, "sigma": sigma})
+    return Entry("classical.edge_based:EdgeBased", summary, {"order": order, "p": p, "sigma": sigma})
 
 
 METHODS = {
-    "auto": Entry("auto:Auto", "The default"),
+    "auto": Entry("learned.auto:Auto", "The default"),
     "gray-world": _edge_based("The mean colour is grey", 0, 1, 0),
     "white-patch": _edge_based("The brightest value of each channel is white", 0, float("inf"), 0),
     "shades-of-gray": _edge_based("Between the mean and the maximum", 0, 4, 0),
     "general-gray-world": _edge_based("Shades of Gray on a blurred picture", 0, 9, 9),
     "gray-edge-1": _edge_based("The mean edge is grey", 1, 1, 6),
     "gray-edge-2": _edge_based("The mean curvature is grey", 2, 1, 1),
-    "pca": Entry("pca:BrightDarkPCA", "The main axis of the brightest and darkest pixels"),
-    "grayness-index": Entry("grayness_index:GraynessIndex", "The mean of the pixels likeliest to be grey"),
-    "fc4": Entry("fc4:FC4", "A network that pools local estimates by their confidence"),
-    "siie": Entry("siie:SIIE", "A network that first maps the sensor's colours to its own"),
-    "quasi-unsupervised": Entry("quasi_unsupervised:QuasiUnsupervised", "A network that finds grey things"),
-    "ffcc": Entry("ffcc:FFCC", "Learned filters on histograms of chroma"),
-    "natural-statistics": Entry("natural_statistics:NaturalStatistics", "The best estimator for such edges"),
-    "indoor-outdoor": Entry("indoor_outdoor:IndoorOutdoor", "One estimator indoors, another outdoors"),
-    "stages": Entry("stages:Stages", "The best estimators for each part of the scene's 3D geometry"),
-    "as-shot": Entry("unchanged:AsShot", "The camera's own balance"),
-    "none": Entry("unchanged:DoNothing", "Always grey: changes nothing"),
+    "pca": Entry("classical.pca:BrightDarkPCA", "The main axis of the brightest and darkest pixels"),
+    "grayness-index": Entry(
+        "classical.grayness_index:GraynessIndex", "The mean of the pixels likeliest to be grey"
+    ),
+    "fc4": Entry("learned.fc4:FC4", "A network that pools local estimates by their confidence"),
+    "siie": Entry("learned.siie:SIIE", "A network that first maps the sensor's colours to its own"),
+    "quasi-unsupervised": Entry(
+        "learned.quasi_unsupervised:QuasiUnsupervised", "A network that finds grey things"
+    ),
+    "ffcc": Entry("learned.ffcc:FFCC", "Learned filters on histograms of chroma"),
+    "natural-statistics": Entry(
+        "combining.natural_statistics:NaturalStatistics", "The best estimator for such edges"
+    ),
+    "indoor-outdoor": Entry(
+        "combining.indoor_outdoor:IndoorOutdoor", "One estimator indoors, another outdoors"
+    ),
+    "stages": Entry(
+        "combining.stages:Stages", "The best estimators for each part of the scene's 3D geometry"
+    ),
+    "as-shot": Entry("classical.unchanged:AsShot", "The camera's own balance"),
+    "none": Entry("classical.unchanged:DoNothing", "Always grey: changes nothing"),
 }
 # The five estimators of Lu et al. 2009. The defaults above are those of Buzzelli and Erba 2021.
 LU_2009 = (

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from steadywhite.arrays import Array, Floats, Mask
-from steadywhite.evaluation.datasets import Sample
+from steadywhite.datasets import Sample
 
 
 @dataclass(frozen=True)

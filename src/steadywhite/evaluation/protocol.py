@@ -6,12 +6,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
+from steadywhite.datasets import Dataset
+from steadywhite.datasets.detect import only_fold, unused_name
 from steadywhite.errors import UsageError, unknown_name
 from steadywhite.estimators.base import Estimator, Method
-from steadywhite.estimators.edge_based import PAPER_SIDE, EdgeBased
+from steadywhite.estimators.classical.edge_based import PAPER_SIDE, EdgeBased
 from steadywhite.estimators.registry import METHODS, canonical_name, make_estimator
-from steadywhite.evaluation.datasets import Dataset
-from steadywhite.evaluation.datasets.opening import only_fold, unused_name
 
 Methods: TypeAlias = str | Method | Iterable[str | Method] | Mapping[str, str | Method]
 Stable: TypeAlias = str | tuple[float, float]

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 from steadywhite.errors import SteadywhiteError, notify, unknown_name
 from steadywhite.evaluation.measurements import Problem
+from steadywhite.evaluation.metrics.ranking import PAPER_WEIGHTS, Standing, borda, criterion_values
+from steadywhite.evaluation.metrics.scores import Scores
 from steadywhite.evaluation.protocol import BASELINE
-from steadywhite.evaluation.ranking import PAPER_WEIGHTS, Standing, borda, criterion_values
-from steadywhite.evaluation.scores import Scores
 
 if TYPE_CHECKING:
     from steadywhite.evaluation.report.blocks import Section

@@ -8,9 +8,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from steadywhite._kernels.compile import inlined, kernel, read_only
 from steadywhite.arrays import Array, Floats
 from steadywhite.color.curves import LINEAR, Curve
-from steadywhite.runtime.kernels import inlined, kernel, read_only
 
 # Of a float's 23 bits of mantissa, 9 choose the cell and these the place within it.
 _PLACE_BITS = 14

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from steadywhite._kernels.bands import in_bands
+from steadywhite._kernels.compile import inlined, kernel, read_only
 from steadywhite.arrays import Array, Floats
 from steadywhite.color.curves import LINEAR, Curve
 from steadywhite.pixels.curve_tables import curve_table, decode_floats
-from steadywhite.runtime.bands import in_bands
-from steadywhite.runtime.kernels import inlined, kernel, read_only
 
 TABLE_TYPES = (np.dtype(np.uint8), np.dtype(np.uint16))
 KERNEL_TYPES = (*TABLE_TYPES, np.dtype(np.float32))

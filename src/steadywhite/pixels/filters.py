@@ -5,10 +5,10 @@ from functools import lru_cache, partial
 
 import numpy as np
 
+from steadywhite._kernels.bands import ROW_BATCH, in_bands
+from steadywhite._kernels.compile import inlined, kernel, read_only
+from steadywhite._kernels.simd import LANES, Lanes, load, square_root, store
 from steadywhite.arrays import Array, Floats
-from steadywhite.runtime.bands import ROW_BATCH, in_bands
-from steadywhite.runtime.kernels import inlined, kernel, read_only
-from steadywhite.runtime.lanes import LANES, Lanes, load, square_root, store
 
 Shape = tuple[int, int, int]
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from steadywhite._kernels.compile import kernel
 from steadywhite.arrays import Array
 from steadywhite.pixels.picture import Picture
 from steadywhite.pixels.states import USABLE
-from steadywhite.runtime.kernels import kernel
 
 # Noise and compression make a flat colour vary by about this much: of its level, or in 8-bit codes.
 _RELATIVE_NOISE = 0.02

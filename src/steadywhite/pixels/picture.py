@@ -8,6 +8,8 @@ from typing import Any, TypeVar, cast
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from steadywhite._kernels.bands import in_bands
+from steadywhite._kernels.compile import read_only
 from steadywhite.arrays import Array, Floats, Mask
 from steadywhite.color.curves import LINEAR
 from steadywhite.color.spaces import ColorSpace
@@ -15,9 +17,7 @@ from steadywhite.pixels import checks
 from steadywhite.pixels.encoding import KERNEL_TYPES, TABLE_TYPES, Decoder, Encoding, decode_rows
 from steadywhite.pixels.filling import fill_masked
 from steadywhite.pixels.reduction import average, gather, spread_positions
-from steadywhite.pixels.states import CLIPPED, MASKED, USABLE, Grounds, classify
-from steadywhite.runtime.bands import in_bands
-from steadywhite.runtime.kernels import read_only
+from steadywhite.pixels.states import CLIPPED, MASKED, USABLE, ValidityInputs, classify
 
 Shared = TypeVar("Shared")
 
@@ -125,9 +125,9 @@ class Picture:
         return self._classified[0]
 
     @property
-    def grounds(self) -> Grounds:
+    def validity(self) -> ValidityInputs:
         """For a kernel that finds the states itself, a few rows at a time."""
-        return self.shared("grounds", self._grounds)
+        return self.shared("validity", self._validity)
 
     @property
     def _classified(self) -> tuple[Array, bool]:
@@ -219,7 +219,7 @@ class Picture:
         in_bands(partial(decode_rows, *self.decodable, light), self.height, 3 * self.width)
         return read_only(light.reshape(self.pixels.shape))
 
-    def _grounds(self) -> Grounds:
+    def _validity(self) -> ValidityInputs:
         rows, (black, white) = self.rows, self.levels
         blank = [black] if self.space.domain == "camera" else []
         clip = [] if white is None else [white]
@@ -231,15 +231,15 @@ class Picture:
             _NO_BYTES if part is None else read_only(np.ascontiguousarray(part).view(np.uint8))
             for part in (self.mask, self._given_states)
         )
-        return Grounds(rows, np.array(blank, rows.dtype), np.array(clip, rows.dtype), mask, given)
+        return ValidityInputs(rows, np.array(blank, rows.dtype), np.array(clip, rows.dtype), mask, given)
 
     def _classify(self) -> tuple[Array, bool]:
-        grounds = self.grounds
-        if grounds.given.size:
-            return grounds.given, False
+        validity = self.validity
+        if validity.given.size:
+            return validity.given, False
         states, negative = np.empty((self.height, self.width), np.uint8), list[bool]()
         in_bands(
-            lambda start, stop: negative.append(classify(grounds, states[start:stop], start)), *states.shape
+            lambda start, stop: negative.append(classify(validity, states[start:stop], start)), *states.shape
         )
         return read_only(states), any(negative)
 

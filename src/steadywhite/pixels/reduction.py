@@ -4,10 +4,10 @@ from functools import lru_cache
 
 import numpy as np
 
+from steadywhite._kernels.compile import kernel
 from steadywhite.arrays import Array
 from steadywhite.pixels.encoding import Decoder, decode_row
 from steadywhite.pixels.states import CLIPPED, MASKED, USABLE
-from steadywhite.runtime.kernels import kernel
 
 _GOLDEN_RATIO = 0.6180339887498949
 

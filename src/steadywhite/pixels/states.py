@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from steadywhite._kernels.compile import inlined, kernel
+from steadywhite._kernels.simd import EVERY_LANE, PIXELS, below, load
 from steadywhite.arrays import Array
-from steadywhite.runtime.kernels import inlined, kernel
-from steadywhite.runtime.lanes import EVERY_LANE, PIXELS, below, load
 
 USABLE, MASKED, CLIPPED = 0, 1, 2
 
 
-class Grounds(NamedTuple):
+class ValidityInputs(NamedTuple):
     """What decides a picture's states. Each part but `rows` is empty where it does not apply.
 
     A level is an array of the rows' type, so that 8-bit rows are compared in 8 bits. `given` states, those of
@@ -26,12 +26,12 @@ class Grounds(NamedTuple):
 
 
 @kernel
-def classify(grounds: Grounds, states: Array, first: int) -> bool:
+def classify(validity: ValidityInputs, states: Array, first: int) -> bool:
     """Fill `states` for the rows from `first` on, and tell whether a value is below 0 or not finite.
 
     Masked: not finite, outside the mask, or no channel above `blank`. Clipped: some channel reaches `white`.
     """
-    (rows, blank, white, mask, given), negative = grounds, False
+    (rows, blank, white, mask, given), negative = validity, False
     low = max(np.float32(blank[0]) if blank.size else np.float32(-1), np.float32(-1e-37))
     high = np.float32(white[0]) if white.size else np.float32(np.inf)
     for y in range(first, first + len(states)):

@@ -4,21 +4,23 @@ from copy import copy
 
 import numpy as np
 
+from steadywhite.choices import Mode
 from steadywhite.color.illuminant import Illuminant
 from steadywhite.estimators.base import Estimator
+from steadywhite.estimators.caution import believed
 from steadywhite.pixels.picture import Picture
 from steadywhite.temporal.change import LONGEST_FLASH, Change, ChangeMeter
 from steadywhite.temporal.chroma import to_chroma, to_light
 from steadywhite.temporal.cuts import is_cut
 from steadywhite.temporal.fusion import DeadBand, Offset
-from steadywhite.temporal.modes import Mode
-from steadywhite.temporal.tracking import ESTIMATE_EVERY, Schedule, frame_estimate, mode_for
+from steadywhite.temporal.tracking import ESTIMATE_EVERY, Schedule, mode_for
 
 
 class LightFollower:
     """The forward half of a light track."""
 
-    def __init__(self, estimator: Estimator) -> None:
+    def __init__(self, estimator: Estimator, caution: str) -> None:
+        self._caution = caution
         self._estimator, self._meter, self._schedule = estimator, ChangeMeter(), Schedule(ESTIMATE_EVERY)
         self._offset, self._band = Offset(), DeadBand()
         self._likeness, self._confidence = 1.0, 0.0
@@ -47,7 +49,7 @@ class LightFollower:
         self._likeness, measured = change.likeness, complex(change.warm, change.cool)
         self._offset.loosen(change.drift)
         if self._schedule.is_due(change):
-            light = frame_estimate(self._estimator, picture)
+            light = believed(self._estimator.measure(picture), self._caution)
             self._offset.observe(complex(*to_chroma(light)) - measured, light.confidence * ESTIMATE_EVERY)
             self._confidence = light.confidence or self._confidence
         if self._offset.precision:

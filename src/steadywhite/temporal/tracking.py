@@ -7,20 +7,18 @@ from itertools import pairwise
 import numpy as np
 
 from steadywhite.arrays import Floats
+from steadywhite.choices import Caution, Mode
 from steadywhite.color.illuminant import Illuminant
 from steadywhite.color.spaces import ColorSpace
 from steadywhite.errors import UsageError
 from steadywhite.estimators.base import Estimator, Method
-from steadywhite.estimators.hedged import in_full
+from steadywhite.estimators.caution import believed
 from steadywhite.estimators.registry import make_estimator
-from steadywhite.estimators.unchanged import AsShot, DoNothing
-from steadywhite.pixels.flatness import is_flat
 from steadywhite.pixels.picture import Picture
 from steadywhite.temporal.change import Change, ChangeMeter
 from steadywhite.temporal.chroma import to_chroma, to_light
 from steadywhite.temporal.cuts import shot_starts, without_flashes
 from steadywhite.temporal.fusion import flicker, follow_light, held_still
-from steadywhite.temporal.modes import Mode, checked_mode
 from steadywhite.temporal.motion import MATCHED
 from steadywhite.temporal.stability import standard_distance
 from steadywhite.temporal.track import LightTrack
@@ -53,6 +51,7 @@ def light_track(
     method: str | Method = "auto",
     *,
     mode: str = Mode.FOLLOW,
+    caution: str = Caution.NORMAL,
     every: int = 1,
     all_estimates: bool = False,
 ) -> LightTrack:
@@ -63,7 +62,7 @@ def light_track(
         every: Use the method's estimate of one frame in this many, unless the mode is "per-frame".
         all_estimates: Ask about the other frames too, only to fill `LightTrack.estimates`.
     """
-    estimator, mode = make_estimator(method), checked_mode(mode)
+    estimator, mode = make_estimator(method), Mode.of(mode)
     meter, schedule = ChangeMeter(), Schedule(every)
     changes, estimates, space = array("d"), array("d"), None
     for picture in pictures:
@@ -73,8 +72,8 @@ def light_track(
         changes.extend(change)
         due = schedule.is_due(change) and (mode != Mode.DEFLICKER or space.domain == "camera")
         if due or all_estimates or mode == Mode.PER_FRAME:
-            light = frame_estimate(estimator, picture).in_space(space)
-            estimates.extend(_row(light, every * due))
+            light = estimator.measure(picture).in_space(space)
+            estimates.extend(_row(light, every * due, caution))
         else:
             estimates.extend(_NOT_ASKED)
     if space is None:
@@ -87,28 +86,28 @@ def light_track(
     )
 
 
-def stabilise(changes: Floats, estimates: Sequence[Illuminant], *, mode: str = Mode.FOLLOW) -> LightTrack:
+def stabilise(
+    changes: Floats,
+    estimates: Sequence[Illuminant],
+    *,
+    mode: str = Mode.FOLLOW,
+    caution: str = Caution.NORMAL,
+) -> LightTrack:
     """The track from `measure_changes` and an estimate for each frame: many methods can share the former."""
     if len(changes) != len(estimates) or not estimates:
         raise UsageError(f"give one estimate for each frame; got {len(estimates)} for {len(changes)} frames")
-    rows = np.array([_row(light, 1) for light in estimates])
-    return _track(changes, rows, estimates[0].space, checked_mode(mode))
-
-
-def frame_estimate(estimator: Estimator, picture: Picture) -> Illuminant:
-    blind = isinstance(estimator, AsShot | DoNothing)
-    return estimator(picture) if blind or not is_flat(picture) else Illuminant.unknown(picture.space)
+    rows = np.array([_row(light, 1, caution) for light in estimates])
+    return _track(changes, rows, estimates[0].space, Mode.of(mode))
 
 
 def mode_for(estimator: Estimator, space: ColorSpace, mode: Mode) -> Mode:
     """A method that asks for no change is taken at its word, and no change of light is followed."""
-    idle = isinstance(estimator, DoNothing) or (isinstance(estimator, AsShot) and space.domain == "rendered")
-    return Mode.PER_FRAME if idle and mode != Mode.DEFLICKER else mode
+    return Mode.PER_FRAME if estimator.asks_no_change(space) and mode != Mode.DEFLICKER else mode
 
 
-def _row(light: Illuminant, frames: int) -> tuple[float, ...]:
+def _row(light: Illuminant, frames: int, caution: str) -> tuple[float, ...]:
     """`frames` is how many the estimate stands for."""
-    return *light.rgb, light.confidence, frames, *in_full(light).rgb
+    return *believed(light, caution).rgb, light.confidence, frames, *light.rgb
 
 
 def _track(changes: Floats, estimates: Floats, space: ColorSpace, mode: Mode) -> LightTrack:

@@ -13,9 +13,9 @@ from torch import Tensor
 
 from steadywhite.arrays import Floats
 from steadywhite.color.illuminant import Illuminant
+from steadywhite.datasets import Dataset, Sample
 from steadywhite.errors import FileError, UsageError, notify
-from steadywhite.estimators.network_input import network_planes, network_space
-from steadywhite.evaluation.datasets import Dataset, Sample
+from steadywhite.estimators.learned.network_input import network_planes, network_space
 from steadywhite.pixels.picture import Picture
 
 

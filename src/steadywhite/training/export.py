@@ -13,8 +13,8 @@ import torch
 from onnx import helper, numpy_helper
 
 from steadywhite.errors import FileError
-from steadywhite.runtime.models import FORMAT_VERSION, METADATA_KEY, load_model
-from steadywhite.training.task import Task
+from steadywhite.model_files import FORMAT_VERSION, METADATA_KEY, load_model
+from steadywhite.training.objective import Objective
 from steadywhite.version import __version__
 
 _OPSET = 17
@@ -22,7 +22,7 @@ _HALF = ".half"
 _SMALLEST_HALVED = 1024
 
 
-def model_bytes(task: Task, provenance: Mapping[str, Any]) -> bytes:
+def model_bytes(task: Objective, provenance: Mapping[str, Any]) -> bytes:
     """The task's network as a model file. Large weights are stored in half precision."""
     graph = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
@@ -52,7 +52,7 @@ def model_bytes(task: Task, provenance: Mapping[str, Any]) -> bytes:
     return bytes(model.SerializeToString())
 
 
-def load_weights(task: Task, path: Path) -> None:
+def load_weights(task: Objective, path: Path) -> None:
     """Start the task's network from a model file of its kind."""
     model = load_model(path, task.kind)
     misfit = FileError(
@@ -70,7 +70,7 @@ def load_weights(task: Task, path: Path) -> None:
     task.network.load_state_dict(state)
 
 
-def _size(task: Task) -> int:
+def _size(task: Objective) -> int:
     return sum(weight.numel() for weight in task.network.parameters())
 
 

@@ -10,8 +10,8 @@ from typing import Any
 import torch
 
 from steadywhite.errors import FileError, SteadywhiteError
-from steadywhite.runtime.atomic import atomic_output
-from steadywhite.training.task import Task
+from steadywhite.io.atomic import atomic_output
+from steadywhite.training.objective import Objective
 
 CHECKPOINT_VERSION = 1
 _SECONDS_BETWEEN_CHECKPOINTS = 30
@@ -35,12 +35,12 @@ class Checkpoint:
     path: Path
     run: str
 
-    def save(self, task: Task, step: int) -> None:
+    def save(self, task: Objective, step: int) -> None:
         state = {"network": task.network.state_dict(), "optimizer": task.optimizer.state_dict()}
         with atomic_output(self.path, overwrite=True) as hidden, hidden.open("wb") as file:
             torch.save({"version": CHECKPOINT_VERSION, "run": self.run, "step": step, **state}, file)
 
-    def restore(self, task: Task) -> int:
+    def restore(self, task: Objective) -> int:
         """The number of steps already done."""
         if not self.path.exists():
             return 0
@@ -60,7 +60,7 @@ class Checkpoint:
 
 
 def fit(
-    task: Task,
+    task: Objective,
     *,
     seed: int = 0,
     checkpoint: Checkpoint | None = None,
@@ -85,13 +85,13 @@ def fit(
     return validate(task)
 
 
-def validate(task: Task) -> Mapping[str, float]:
+def validate(task: Objective) -> Mapping[str, float]:
     task.network.eval()
     with torch.no_grad():
         return task.validate()
 
 
-def _gradients(task: Task, seed: int, step: int) -> Any:
+def _gradients(task: Objective, seed: int, step: int) -> Any:
     # The generator keeps 32 bits, and L-BFGS must see the same batch on each of its calls within a step.
     torch.manual_seed((seed * 1_000_003 + step + 1) % 2**32)
     task.optimizer.zero_grad()

@@ -7,7 +7,7 @@ from steadywhite.errors import unknown_name
 from steadywhite.estimators.registry import canonical_name, parse_parameters
 
 if TYPE_CHECKING:
-    from steadywhite.training.task import Recipe
+    from steadywhite.training.objective import Recipe
 
 # Each recipe's home, as `module:Class` in this package.
 RECIPES = {
@@ -16,12 +16,12 @@ RECIPES = {
     "siie": "siie.recipe:SIIERecipe",
     "quasi-unsupervised": "quasi_unsupervised.recipe:QuasiUnsupervisedRecipe",
     "ffcc": "ffcc.recipe:FFCCRecipe",
-    "stages": "stages.selectors:StagesRecipe",
-    "natural-statistics": "stages.selectors:NaturalStatisticsRecipe",
-    "indoor-outdoor": "stages.classifier:NetworkRecipe",
-    "stage-network": "stages.classifier:NetworkRecipe",
-    "stage-sift": "stages.bag_of_words:SiftRecipe",
-    "light-map": "stages.light_map:LightMapRecipe",
+    "stages": "geometry.selectors:StagesRecipe",
+    "natural-statistics": "geometry.selectors:NaturalStatisticsRecipe",
+    "indoor-outdoor": "geometry.classifier:NetworkRecipe",
+    "stage-network": "geometry.classifier:NetworkRecipe",
+    "stage-sift": "geometry.bag_of_words:SiftRecipe",
+    "light-map": "geometry.light_map:LightMapRecipe",
 }
 
 

@@ -9,9 +9,9 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from steadywhite.errors import UsageError
-from steadywhite.training.auto.cameras import other_camera
 from steadywhite.training.examples import Examples
-from steadywhite.training.task import Recipe, Task
+from steadywhite.training.objective import Objective, Recipe
+from steadywhite.training.synthetic.cameras import other_camera
 from steadywhite.training.tensors import error_figures, random_crops, random_masks
 
 # Fine-tuning is for the cameras at hand, from few images.
@@ -104,7 +104,7 @@ def network_task(
     steps: int,
     outputs: tuple[str, ...] = ("light", "evidence"),
     camera: bool = True,
-) -> Task:
+) -> Objective:
     """For a network from planes and weights to `outputs`, as `estimators.learned.Network` runs it."""
 
     def estimate(planes: Tensor) -> Tensor:
@@ -112,7 +112,7 @@ def network_task(
         return light
 
     planes = training.planes[:1].float()
-    return Task(
+    return Objective(
         kind=kind,
         network=network,
         optimizer=optimizer,

@@ -9,15 +9,15 @@ from pathlib import Path
 
 import torch
 
+from steadywhite.datasets import open_datasets
 from steadywhite.errors import FileError, UsageError, notify
-from steadywhite.evaluation.datasets import open_datasets
-from steadywhite.runtime.atomic import atomic_output, refuse_existing
-from steadywhite.runtime.models import load_model, shipped_path
+from steadywhite.io.atomic import atomic_output, refuse_existing
+from steadywhite.model_files import load_model, shipped_path
 from steadywhite.training.examples import Sources, notify_left_out
 from steadywhite.training.export import load_weights, model_bytes
 from steadywhite.training.loop import Checkpoint, Progress, fit
 from steadywhite.training.methods import make_recipe
-from steadywhite.training.task import Recipe
+from steadywhite.training.objective import Recipe
 
 Folders = Sequence[str | os.PathLike[str]]
 

@@ -8,17 +8,17 @@ import cv2
 import numpy as np
 
 from steadywhite.arrays import Array, Floats
-from steadywhite.balance.overlay import overlay
-from steadywhite.estimators.edge_based import PAPER_SIDE
-from steadywhite.estimators.segment_lights import staging
+from steadywhite.estimators.classical.edge_based import PAPER_SIDE
 from steadywhite.evaluation.geometry.observations import Observation
 from steadywhite.evaluation.geometry.study import Study
 from steadywhite.evaluation.geometry.validation import improved_row, paper_row
 from steadywhite.evaluation.report.blocks import Chart, Gallery
 from steadywhite.evaluation.report.previews import rendered, side_by_side
+from steadywhite.geometry.masks import hard_masks, stretched
+from steadywhite.geometry.overlay import overlay
+from steadywhite.geometry.segments import staging
+from steadywhite.geometry.templates import CLASSES
 from steadywhite.pixels.picture import Picture
-from steadywhite.stages.masks import hard_masks, stretched
-from steadywhite.stages.templates import CLASSES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,20 +7,25 @@ from itertools import islice
 
 import numpy as np
 
+from steadywhite._parallel.jobs import run_jobs
 from steadywhite.arrays import Array, Floats
+from steadywhite.datasets import Dataset, Sample
+from steadywhite.datasets.stage_labels import Label, Labels, find_labels
 from steadywhite.errors import UsageError, notify
-from steadywhite.estimators.candidates import Candidates
-from steadywhite.estimators.edge_based import PAPER_SIDE
-from steadywhite.estimators.indoor_outdoor import IndoorOutdoor
-from steadywhite.estimators.natural_statistics import statistics
-from steadywhite.estimators.stage_evidence import SEGMENTATIONS, segment_masks, slot_lights, slot_sizes
-from steadywhite.evaluation.datasets import Dataset, Sample
+from steadywhite.estimators.classical.edge_based import PAPER_SIDE
+from steadywhite.estimators.combining.candidates import Candidates
+from steadywhite.estimators.combining.indoor_outdoor import IndoorOutdoor
+from steadywhite.estimators.combining.natural_statistics import statistics
+from steadywhite.estimators.combining.stage_evidence import (
+    SEGMENTATIONS,
+    segment_masks,
+    slot_lights,
+    slot_sizes,
+)
 from steadywhite.evaluation.geometry.thinning import Thinner, thinned
+from steadywhite.geometry.classifier import Classifier, Scene
+from steadywhite.geometry.templates import CLASSES, Layout
 from steadywhite.pixels.picture import Picture
-from steadywhite.runtime.jobs import run_jobs
-from steadywhite.stages.classifier import Classifier, Scene
-from steadywhite.stages.labels import Label, Labels, find_labels
-from steadywhite.stages.templates import CLASSES, Layout
 
 _BY_PLACE = Candidates((IndoorOutdoor.indoor, IndoorOutdoor.outdoor))
 

@@ -9,8 +9,8 @@ from steadywhite.evaluation.geometry.tables import COLUMNS, records, tables
 from steadywhite.evaluation.report.blocks import Alert, Block, Facts, Section
 from steadywhite.evaluation.report.files import outputs_in
 from steadywhite.evaluation.report.page import write_sections
-from steadywhite.runtime.atomic import refuse_existing
-from steadywhite.runtime.tables import write_table
+from steadywhite.io.atomic import refuse_existing
+from steadywhite.io.tables import write_table
 
 NUMBERS = "stage_tables.csv"
 _PROBLEMS_SHOWN = 20

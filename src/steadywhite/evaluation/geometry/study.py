@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from steadywhite.arrays import Floats
+from steadywhite.datasets import Dataset
 from steadywhite.errors import FileError
-from steadywhite.estimators.candidates import Candidates
-from steadywhite.estimators.stage_choices import candidate_errors
-from steadywhite.evaluation.datasets import Dataset
+from steadywhite.estimators.combining.candidates import Candidates
+from steadywhite.estimators.combining.stage_choices import candidate_errors
 from steadywhite.evaluation.geometry.observations import Observation, observe
+from steadywhite.evaluation.geometry.precision import precisions
 from steadywhite.evaluation.geometry.validation import cameras_of, validated_estimates
-from steadywhite.stages.classifier import Classifier
-from steadywhite.stages.precision import precisions
+from steadywhite.geometry.classifier import Classifier
 
 # Each picture's scores for all classes, by the name of the classifier.
 Rankings = Mapping[str, Floats]

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from steadywhite.evaluation.geometry.precision import mean_precisions
 from steadywhite.evaluation.geometry.study import Study
 from steadywhite.evaluation.geometry.validation import FOLDS
 from steadywhite.evaluation.report.blocks import Cell, Noted, Table
-from steadywhite.stages.precision import mean_precisions
-from steadywhite.stages.templates import STAGES
+from steadywhite.geometry.templates import STAGES
 
 COLUMNS = ("dataset", "table", "row", "column", "value")
 _PUBLISHED = (0.65, 0.34, 0.34, 0.67, 0.16, 0.16, 0.12, 0.15, 0.37, 0.46, 0.41, 0.15, 0.19)

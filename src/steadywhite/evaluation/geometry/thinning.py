@@ -7,8 +7,8 @@ from dataclasses import replace
 import numpy as np
 
 from steadywhite.arrays import Floats
+from steadywhite.datasets import Dataset
 from steadywhite.errors import FileError
-from steadywhite.evaluation.datasets import Dataset
 from steadywhite.pixels.picture import Picture
 
 _SIDE = 12

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from steadywhite.arrays import Array, Floats
-from steadywhite.estimators.natural_statistics import Clusters
-from steadywhite.estimators.stage_blend import Opinions
-from steadywhite.estimators.stage_choices import candidate_errors, choose, combine, tally
-from steadywhite.estimators.stage_evidence import PAPER_SEGMENTATIONS
+from steadywhite.estimators.combining.natural_statistics import Clusters
+from steadywhite.estimators.combining.stage_blend import Opinions
+from steadywhite.estimators.combining.stage_choices import candidate_errors, choose, combine, tally
+from steadywhite.estimators.combining.stage_evidence import PAPER_SEGMENTATIONS
 from steadywhite.evaluation.geometry.observations import Observation, Stacked
 
 # The paper's rule leaves one scene out. What is fitted by iteration leaves a tenth of them out.

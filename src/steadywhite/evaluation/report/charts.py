@@ -14,10 +14,10 @@ from matplotlib.ticker import FormatStrFormatter, MaxNLocator, NullFormatter
 from steadywhite.arrays import Array, Floats
 from steadywhite.color.angles import recovery_error
 from steadywhite.color.arc import rgb_to_arc
-from steadywhite.evaluation.boxes import SCALES
+from steadywhite.evaluation.metrics.boxes import SCALES
+from steadywhite.evaluation.metrics.scores import Scores
+from steadywhite.evaluation.metrics.sequences import Shot
 from steadywhite.evaluation.protocol import BASELINE
-from steadywhite.evaluation.scores import Scores
-from steadywhite.evaluation.sequences import Shot
 
 AXIS_TITLES = {
     "recovery": "Recovery error (degrees)",

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from steadywhite.errors import FileError
-from steadywhite.runtime.atomic import atomic_output, refuse_existing
+from steadywhite.io.atomic import atomic_output, refuse_existing
 
 REPORT, SUMMARY, IMAGES, SEQUENCES = "report.html", "summary.csv", "images.csv", "sequences.csv"
 RESULTS, LATEX, FIGURES = "results.json", "tables.tex", "figures"

@@ -10,12 +10,12 @@ from typing import Any, TextIO
 import numpy as np
 
 from steadywhite.color.angles import unit
-from steadywhite.evaluation.boxes import SCALES
+from steadywhite.evaluation.metrics.boxes import SCALES
+from steadywhite.evaluation.metrics.scores import ERRORS, Scores
 from steadywhite.evaluation.report import files
 from steadywhite.evaluation.report.blocks import Section
 from steadywhite.evaluation.results import Evaluation
-from steadywhite.evaluation.scores import ERRORS, Scores
-from steadywhite.runtime.tables import write_table
+from steadywhite.io.tables import write_table
 from steadywhite.version import __version__
 
 RESULTS_VERSION = 1

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from steadywhite.arrays import Array
-from steadywhite.evaluation.datasets.opening import unused_name
+from steadywhite.datasets.detect import unused_name
 from steadywhite.evaluation.report.blocks import Chart, Section, Table
 from steadywhite.evaluation.report.files import FIGURES, LATEX, REPORT
 from steadywhite.evaluation.report.latex import latex_tables

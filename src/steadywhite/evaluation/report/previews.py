@@ -7,10 +7,10 @@ from itertools import islice
 import numpy as np
 
 from steadywhite.arrays import Array, Floats
-from steadywhite.balance.preview import for_display
+from steadywhite.datasets import Sample
 from steadywhite.errors import SteadywhiteError, collect_notices
-from steadywhite.evaluation.datasets import Sample
 from steadywhite.evaluation.measurements import Frames
+from steadywhite.pixels.display import for_display
 from steadywhite.pixels.picture import Picture
 
 _SIDE = 160

@@ -6,13 +6,13 @@ from functools import partial
 import numpy as np
 
 from steadywhite.arrays import Array, Floats
+from steadywhite.evaluation.metrics.scores import ERRORS, Scores
+from steadywhite.evaluation.metrics.sequences import divide, stability_of
 from steadywhite.evaluation.protocol import BASELINE
 from steadywhite.evaluation.report import charts, tables
 from steadywhite.evaluation.report.blocks import Alert, Block, Chart, Facts, Gallery, Section, Table
 from steadywhite.evaluation.report.previews import rendered, side_by_side, small_pictures
 from steadywhite.evaluation.results import Evaluation
-from steadywhite.evaluation.scores import ERRORS, Scores
-from steadywhite.evaluation.sequences import divide, stability_of
 
 _LISTED_PROBLEMS = 500
 _FRAMES_OF_AN_EXAMPLE = 3

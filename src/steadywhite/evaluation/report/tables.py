@@ -4,11 +4,11 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 
-from steadywhite.evaluation.boxes import SCALES
+from steadywhite.evaluation.metrics.boxes import SCALES
+from steadywhite.evaluation.metrics.scores import Scores
+from steadywhite.evaluation.metrics.statistics import RESAMPLES, STATISTICS
 from steadywhite.evaluation.report.blocks import Cell, Noted, Table
 from steadywhite.evaluation.results import Evaluation
-from steadywhite.evaluation.scores import Scores
-from steadywhite.evaluation.statistics import RESAMPLES, STATISTICS
 
 _ERROR_TITLES = {"recovery": "Recovery", "reproduction": "Reproduction"}
 _TEMPORAL_TITLES = {"mic": "MIC", "std": "STD", **_ERROR_TITLES}

@@ -9,13 +9,13 @@ from torch.nn import functional
 
 from steadywhite.arrays import Floats
 from steadywhite.errors import UsageError
-from steadywhite.estimators.network_input import network_planes, picked_planes
+from steadywhite.estimators.learned.network_input import network_planes, picked_planes
 from steadywhite.pixels.picture import Picture
-from steadywhite.training.auto.lessons import CameraLesson, RenderedLesson
 from steadywhite.training.auto.network import AutoNetwork
+from steadywhite.training.auto.objectives import CameraLesson, RenderedLesson
 from steadywhite.training.examples import Sources
+from steadywhite.training.objective import Objective, Recipe
 from steadywhite.training.optimizers import Muon
-from steadywhite.training.task import Recipe, Task
 
 # Camera data is held at the side that its model reads. Photos are held larger, to be cropped.
 _CAMERA_SIDE, _RENDERED_SIDE, _PHOTO_SIDE = 64, 80, 160
@@ -42,7 +42,7 @@ class AutoRecipe(Recipe):
         if not (8 <= self.width <= 1024 and 0 <= self.steadiness <= 100):
             raise UsageError("width is from 8 to 1024, and steadiness from 0 to 100")
 
-    def prepare(self, sources: Sources, *, fine_tuning: bool) -> Task:
+    def prepare(self, sources: Sources, *, fine_tuning: bool) -> Objective:
         rendered = self.domain == "rendered" or (self.domain == "data" and sources.holds_rendered())
         network = AutoNetwork(width=self.width, rendered=rendered)
         network.to(sources.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -60,7 +60,7 @@ class AutoRecipe(Recipe):
             return lesson.loss()
 
         planes = torch.ones(1, 4, side, side, device=sources.device)
-        return Task(
+        return Objective(
             kind="auto-rendered" if rendered else "auto-camera",
             network=network,
             optimizer=Muon(network, _FINE_TUNING_RATE if fine_tuning else _RATE, _DECAY),

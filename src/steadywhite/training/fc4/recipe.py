@@ -12,9 +12,9 @@ from torch.nn import functional
 from steadywhite.errors import notify
 from steadywhite.training.examples import Sources
 from steadywhite.training.fc4.network import FC4
+from steadywhite.training.objective import Objective
 from steadywhite.training.optimizers import Muon
 from steadywhite.training.presets import PresetRecipe, network_task, varied_batch
-from steadywhite.training.task import Task
 from steadywhite.training.tensors import angle, chance, remasked, uniform
 
 _STEPS, _PUBLISHED_EPOCHS = 2000, 6000
@@ -51,7 +51,7 @@ class FC4Recipe(PresetRecipe):
         # An untrained SqueezeNet needs about this many.
         return 100_000 if self.backbone is None and self.setting("width") == 64 else 0
 
-    def prepare(self, sources: Sources, *, fine_tuning: bool) -> Task:
+    def prepare(self, sources: Sources, *, fine_tuning: bool) -> Objective:
         side, batch, rate = self.setting("side"), self.setting("batch"), self.learning_rate(fine_tuning)
         network = FC4(
             self.setting("width"),

@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from steadywhite.estimators.ffcc import BIN_WIDTH, BINS, FIRST_BIN, chroma_histograms
-from steadywhite.training.auto.cameras import other_camera, softened
+from steadywhite.estimators.learned.ffcc import BIN_WIDTH, BINS, FIRST_BIN, chroma_histograms
 from steadywhite.training.examples import Examples, Sources
 from steadywhite.training.ffcc import network as ffcc
+from steadywhite.training.objective import Objective
 from steadywhite.training.presets import PresetRecipe, model_settings
-from steadywhite.training.task import Task
+from steadywhite.training.synthetic.cameras import other_camera, softened
 from steadywhite.training.tensors import angle, from_chroma, to_chroma
 
 # One step is 16 iterations of L-BFGS: the first on the cross-entropy, four more on the likelihood.
@@ -56,7 +56,7 @@ class FFCCRecipe(PresetRecipe):
     variety: float | None = None
     smoothing: float | None = None
 
-    def prepare(self, sources: Sources, *, fine_tuning: bool) -> Task:
+    def prepare(self, sources: Sources, *, fine_tuning: bool) -> Objective:
         side, weights = self.setting("side"), _WEIGHTS[self.preset]
         training, validation = sources.camera_examples(side, 3 * side // 2 if self.published else side)
         smoothing = self.smoothing or (1 if self.published else max(1, _PLENTY / len(training)))
@@ -86,7 +86,7 @@ class FFCCRecipe(PresetRecipe):
                 else {}
             )
 
-        return Task(
+        return Objective(
             kind="ffcc",
             network=network,
             optimizer=_TwoStages(network.variables),

@@ -9,12 +9,12 @@ from torch.nn import functional
 from torch.optim import Optimizer
 
 from steadywhite.errors import UsageError
-from steadywhite.training.auto.cameras import keeping_grey
 from steadywhite.training.examples import Examples, Sources
+from steadywhite.training.objective import Objective
 from steadywhite.training.optimizers import Muon
 from steadywhite.training.presets import PresetRecipe, network_task, of_peak_one
 from steadywhite.training.quasi_unsupervised.network import QuasiUnsupervised
-from steadywhite.training.task import Task
+from steadywhite.training.synthetic.cameras import keeping_grey
 from steadywhite.training.tensors import chance, mixed, normal, random_crops, random_masks, resized, uniform
 
 _STEPS, _PUBLISHED_STEPS = 1500, 350_000
@@ -62,7 +62,7 @@ class QuasiUnsupervisedRecipe(PresetRecipe):
     def fine_tunes_below(self) -> int:  # type: ignore[override]
         return 0 if self.published or self.width or self.side else 1000
 
-    def prepare(self, sources: Sources, *, fine_tuning: bool) -> Task:
+    def prepare(self, sources: Sources, *, fine_tuning: bool) -> Objective:
         if self.layers == "last" and not fine_tuning:
             raise UsageError("layers=last needs trained layers before it; give --start")
         side, batch, rate = self.setting("side"), self.setting("batch"), self.learning_rate(fine_tuning)

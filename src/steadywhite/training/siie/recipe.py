@@ -8,10 +8,10 @@ from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from steadywhite.training.examples import Sources
+from steadywhite.training.objective import Objective
 from steadywhite.training.optimizers import Muon
 from steadywhite.training.presets import PresetRecipe, network_task, varied_batch
 from steadywhite.training.siie.network import SIIE
-from steadywhite.training.task import Task
 from steadywhite.training.tensors import angle
 
 _STEPS = 5000
@@ -48,7 +48,7 @@ class SIIERecipe(PresetRecipe):
     def fine_tunes_below(self) -> int:  # type: ignore[override]
         return 0 if self.published or self.width or self.bins else 1000
 
-    def prepare(self, sources: Sources, *, fine_tuning: bool) -> Task:
+    def prepare(self, sources: Sources, *, fine_tuning: bool) -> Objective:
         side, batch, rate = self.setting("side"), self.setting("batch"), self.learning_rate(fine_tuning)
         training, validation = sources.camera_examples(side, side)
         network = SIIE(self.setting("width"), self.setting("bins"), levels=not self.published)

@@ -1,0 +1,1 @@
+"""Compiling and caching kernels, their vectors, and their threads."""

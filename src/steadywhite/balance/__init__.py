@@ -1,1 +1,0 @@
-"""The jobs: a photo, a batch, a video."""

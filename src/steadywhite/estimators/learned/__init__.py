@@ -1,0 +1,1 @@
+"""The methods that run a trained model."""

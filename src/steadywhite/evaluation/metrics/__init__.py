@@ -1,0 +1,1 @@
+"""The figures: errors, stability in time and space, and ranks."""

@@ -1,0 +1,1 @@
+"""Running methods on data sets: jobs, their cache, and estimates made elsewhere."""

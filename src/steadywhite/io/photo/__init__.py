@@ -1,0 +1,1 @@
+"""Photos and RAW files: one module for each format."""

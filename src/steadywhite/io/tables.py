@@ -1,0 +1,152 @@
+"""CSV in, as people and spreadsheets save it; CSV out, so that text stays text in a spreadsheet."""
+
+import csv
+import math
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import TextIO, TypeAlias
+
+from steadywhite.errors import FileError
+
+Columns: TypeAlias = Sequence[str | tuple[str, ...]]
+
+TRUTH_TABLE = "ground_truth.csv"
+MAX_ROWS = 5_000_000
+MAX_BYTES = 1 << 30
+_SEPARATORS = ",;\t|"
+_TITLE_LINES = 50
+# What a spreadsheet would run as a formula, after any apostrophes that already guard it.
+_FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+_WHOLE_NUMBER = re.compile(r"([0-9]+)[.,]0")
+_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """One row, by lower-case column name. `separator` and the `spellings` of labels are the file's."""
+
+    path: Path
+    line: int
+    cells: dict[str, str]
+    separator: str
+    spellings: dict[tuple[str, str], str] = field(default_factory=dict, repr=False)
+
+    def error(self, cause: str) -> FileError:
+        return FileError(self.path, f"line {self.line}: {cause}")
+
+    def text(self, column: str) -> str:
+        """The cell, or "" if it is empty or the table has no such column."""
+        cell = self.cells.get(column, "")
+        return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
+
+    def label(self, column: str) -> str:
+        """The name of a group, as it is first spelt in the column: "Walk" and "walk" are one."""
+        cell = self.text(column)
+        # A whole number gains a point when a program stores its column as floats.
+        cell = whole[1] if (whole := _WHOLE_NUMBER.fullmatch(cell)) else cell
+        return self.spellings.setdefault((column, folded(cell)), cell)
+
+    def numbers(self, *columns: str) -> list[float]:
+        """Numbers on one scale, such as R, G and B. That tells where "1.043" may be a thousand."""
+        values = [self.number(column) for column in columns]
+        for column, value in zip(columns, values, strict=True):
+            if 50 * abs(value) < max(values) and _THOUSANDS.fullmatch(cell := self.text(column)):
+                raise self.error(
+                    f"{column} is {cell!r}, far below the others: write {round(1000 * value)} or {cell}0"
+                )
+        return values
+
+    def number(self, column: str) -> float:
+        cell = self.text(column).replace("\N{MINUS SIGN}", "-")
+        if not _NUMBER.fullmatch(cell) or not math.isfinite(value := float(cell.replace(",", "."))):
+            raise self.error(f"{column} must be a number, but is {repr(cell) if cell else 'empty'}")
+        if _THOUSANDS.fullmatch(cell) and self.separator == "," and "," in cell:
+            raise self.error(
+                f"{column} is {cell!r}: write {cell.replace(',', '')} or {cell.replace(',', '.')}"
+            )
+        return value
+
+    def integer(self, column: str) -> int:
+        value = self.number(column)
+        if not value.is_integer() or abs(value) > 2**53:
+            raise self.error(f"{column} must be a whole number, but is {self.text(column)!r}")
+        return int(value)
+
+
+def folded(name: str) -> str:
+    """The same for names that differ only in letter case, or in how a system spells accents."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
+def read_table(
+    path: Path, required: Columns, on_error: Callable[[FileError], object] | None = None
+) -> Iterator[Row]:
+    """The rows under the first line that names every required column. Empty rows are passed over.
+
+    A tuple among them is met by any of its names. A row with too many cells ends the reading, unless
+    `on_error` takes its error.
+    """
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise FileError(path, f"is larger than the limit of {MAX_BYTES >> 30} GiB for a table")
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            header_line, separator, columns = _find_header(path, file, required)
+            file.seek(0)
+            spellings: dict[tuple[str, str], str] = {}
+            reader = csv.reader(islice(file, header_line, None), delimiter=separator, skipinitialspace=True)
+            for record in reader:
+                cells = [cell.strip() for cell in record]
+                if not any(cells) or _names(cells) == columns:
+                    continue
+                by_name = dict(zip(columns, cells, strict=False))
+                row = Row(path, header_line + reader.line_num, by_name, separator, spellings)
+                if row.line > MAX_ROWS + header_line:
+                    raise FileError(path, f"has more rows than the limit of {MAX_ROWS:,}")
+                if not any(cells[len(columns) :]):
+                    yield row
+                    continue
+                error = row.error("more cells than the header has columns; is a decimal comma unquoted?")
+                if on_error is None:
+                    raise error
+                on_error(error)
+    except UnicodeDecodeError:
+        raise FileError(path, "is not UTF-8 text; save it as CSV UTF-8") from None
+    except (OSError, csv.Error) as error:
+        raise FileError(path, getattr(error, "strerror", None) or str(error)) from error
+
+
+def _names(cells: Iterable[str]) -> list[str]:
+    return [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
+
+
+def _find_header(path: Path, file: TextIO, required: Columns) -> tuple[int, str, list[str]]:
+    choices = [(names,) if isinstance(names, str) else names for names in required]
+    missing = wanted = [" or ".join(names) for names in choices]
+    for number, line in enumerate(islice(file, _TITLE_LINES), 1):
+        for separator in sorted(_SEPARATORS, key=line.count, reverse=True):
+            columns = _names(next(csv.reader([line], delimiter=separator, skipinitialspace=True), []))
+            absent = [" or ".join(names) for names in choices if not set(names) & set(columns)]
+            if not absent:
+                if twice := [name for name in columns if name and columns.count(name) > 1]:
+                    raise FileError(path, f"line {number}: the column {twice[0]!r} is there twice")
+                return number, separator, columns
+            missing = min(missing, absent, key=len)
+    raise FileError(
+        path, f"needs a header with the columns {', '.join(wanted)}; missing: {', '.join(missing)}"
+    )
+
+
+def write_table(file: TextIO, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """None is an empty cell. Text that a spreadsheet would run gets a leading apostrophe."""
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(map(_cell, columns))
+    writer.writerows(map(_cell, row) for row in rows)
+
+
+def _cell(value: object) -> object:
+    return f"'{value}" if isinstance(value, str) and _FORMULA.match(value) else value

@@ -1,1 +1,0 @@
-"""Photo, RAW and video files."""

@@ -1,0 +1,1 @@
+"""From sources to results: plan the tasks, analyse, decide, and write."""

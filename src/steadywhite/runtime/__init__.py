@@ -1,1 +1,0 @@
-"""Plumbing: compiled kernels, threads, processes, and safe output."""

@@ -1,0 +1,52 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from steadywhite.errors import FileError
+from steadywhite.model_files import load_model, shipped_path
+
+CAMERA = shipped_path("auto-camera")
+
+
+def test_the_shipped_weights_stay_within_25_megabytes():
+    assert 0 < sum(file.stat().st_size for file in CAMERA.parent.iterdir()) < 25e6
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda content: b"", "is damaged"),
+        (lambda content: content[: len(content) // 2], "is damaged"),
+        (lambda content: content.replace(b'"kind"', b'"kine"'), "is damaged"),
+        (lambda content: content.replace(b'"version": 1', b'"version": 9'), "newer release"),
+        (
+            lambda content: content.replace(b'"auto-camera"', b'"other-thing"'),
+            "for other-thing, not for auto",
+        ),
+    ],
+)
+def test_a_bad_file_gets_a_message_that_names_the_cause(tmp_path, capfd, spoil, cause):
+    (tmp_path / "model").write_bytes(spoil(CAMERA.read_bytes()))
+    with pytest.raises(FileError, match=cause):
+        load_model(tmp_path / "model", "auto-camera")
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_missing_file_and_a_folder_are_refused(tmp_path):
+    with pytest.raises(FileError, match="cannot be read"):
+        load_model(tmp_path / "missing", "auto-camera")
+    with pytest.raises(FileError, match="not a model file"):
+        load_model(tmp_path, "auto-camera")
+
+
+def test_a_model_is_loaded_once_until_its_file_changes(tmp_path):
+    file, kinds = shutil.copyfile(CAMERA, tmp_path / "model"), ("auto-camera", "auto-rendered")
+    assert load_model(file, *kinds) is load_model(file, *kinds)
+    shutil.copyfile(shipped_path("auto-rendered"), file)
+    assert load_model(file, *kinds).kind == "auto-rendered"
+
+
+def test_a_graph_that_does_not_take_the_inputs_is_a_file_error():
+    with pytest.raises(FileError, match="does not run"):
+        load_model(None, "auto-camera")(other=np.zeros(3, np.float32))
