@@ -85,7 +85,7 @@ class ColorSpace:
 
     @property
     def usual_adaptation(self) -> str:
-        return "von-kries"
+        return "camera" if self.is_standard_range else "von-kries"
 
     def matrix_to(self, other: "ColorSpace") -> Floats:
         """The matrix from this space's linear RGB to the other's."""

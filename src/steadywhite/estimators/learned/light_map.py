@@ -83,6 +83,6 @@ def _evened(picture: Picture, variation: Floats) -> Picture:
     small = picture.within(_EVENED_SIDE)
     # As floats: rounding to the file's own codes would undo the gains in a dark picture.
     small = small.resized(small.height, small.width) if small is picture else small
-    pixels = Correction.removing((1, 1, 1), small.space, variation=variation)(small)
+    pixels = Correction.removing((1, 1, 1), small.space, adaptation="von-kries", variation=variation)(small)
     mask = small.valid if small.has_masked else None
     return Picture(pixels, small.space, levels=small.levels, mask=mask, as_shot=small.as_shot)
