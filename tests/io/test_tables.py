@@ -52,3 +52,30 @@ def test_written_text_is_no_formula_and_reads_back(name, tmp_path_factory):
     write_table(file := io.StringIO(), ("name", "r", "g"), [(name, 1, 2)])
     assert not next(csv.reader(file.getvalue().splitlines()[1:]))[0].startswith(tuple("=+-@"))
     assert rows_of(tmp_path_factory.getbasetemp(), file.getvalue())[0].text("name") == name
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("sequnce", "sequence"), ("Kelvn", "kelvin"), ("tnit", "tint"), ("frane", "frame"), ("frames", "frame")],
+)
+def test_a_misspelt_column_is_refused_by_name(tmp_path, typed, meant):
+    (path := tmp_path / "t.csv").write_text(f"file,r,{typed}\na,1,2\n")
+    with pytest.raises(FileError, match=f"line 1: is the column '{typed.lower()}' meant to be '{meant}'"):
+        list(read_table(path, ["file", ("r", "kelvin")], optional=["sequence", "tint", "frame"]))
+
+
+def test_other_extra_columns_are_allowed(tmp_path):
+    (path := tmp_path / "t.csv").write_text("file,files,folder,time,name,place,notes,x,\na\n")
+    assert len(list(read_table(path, ["file"], optional=["fold", "tint", "frame", "space", "r"]))) == 1
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("ended", [True, False])
+def test_a_table_past_the_limit_gives_no_row(tmp_path, monkeypatch, ending, ended):
+    monkeypatch.setattr("steadywhite.io.tables.MAX_ROWS", 3)
+    path = tmp_path / "t.csv"
+    path.write_bytes((ending.join(["title", "r", *"123"]) + ending * ended).encode())
+    assert len(list(read_table(path, ["r"]))) == 3
+    path.write_bytes((ending.join(["title", "r", *"1234"]) + ending * ended).encode())
+    with pytest.raises(FileError, match="limit of 3"):
+        next(read_table(path, ["r"]))

@@ -19,7 +19,8 @@ def read_labelled(table: Path) -> Dataset:
     table = table.absolute()
     listing, reading = Listing(table.parent), Reading(assume_camera=True)
     folder, lines, numbers = None, dict[Path, int](), dict[Path, int]()
-    for row in read_table(table, ("file", "r", "g", "b"), on_error=listing.problems.append):
+    optional = ("sequence", "frame", "camera", "fold")
+    for row in read_table(table, ("file", "r", "g", "b"), listing.problems.append, optional=optional):
         with listing.entry():
             name, truth = row.text("file").replace("\\", "/"), light_in(row)
             if not name:

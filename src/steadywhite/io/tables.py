@@ -4,9 +4,11 @@ import csv
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from difflib import SequenceMatcher
+from itertools import islice, product
+from os.path import commonprefix
 from pathlib import Path
 from typing import TextIO, TypeAlias
 
@@ -19,6 +21,8 @@ MAX_ROWS = 5_000_000
 MAX_BYTES = 1 << 30
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 50
+_SHORTEST_MISSPELT, _NEARLY_THE_SAME = 4, 0.82
+_NAME_GAP = re.compile(r"[\s-]+")
 # What a spreadsheet would run as a formula, after any apostrophes that already guard it.
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
@@ -84,29 +88,36 @@ def folded(name: str) -> str:
 
 
 def read_table(
-    path: Path, required: Columns, on_error: Callable[[FileError], object] | None = None
+    path: Path,
+    required: Columns,
+    on_error: Callable[[FileError], object] | None = None,
+    *,
+    optional: Sequence[str] = (),
 ) -> Iterator[Row]:
     """The rows under the first line that names every required column. Empty rows are passed over.
 
     A tuple among them is met by any of its names. A row with too many cells ends the reading, unless
-    `on_error` takes its error.
+    `on_error` takes its error. `optional` names the other columns that the caller reads, so that a misspelt
+    one is refused.
     """
     try:
         if path.stat().st_size > MAX_BYTES:
             raise FileError(path, f"is larger than the limit of {MAX_BYTES >> 30} GiB for a table")
         with path.open(encoding="utf-8-sig", newline="") as file:
             header_line, separator, columns = _find_header(path, file, required)
+            known = [name for names in _choices(required) for name in names]
+            refuse_misspelt(path, columns, [*known, *optional], header_line)
+            if _has_more_lines(path, MAX_ROWS + header_line):
+                raise FileError(path, f"has more rows than the limit of {MAX_ROWS:,}")
             file.seek(0)
             spellings: dict[tuple[str, str], str] = {}
             reader = csv.reader(islice(file, header_line, None), delimiter=separator, skipinitialspace=True)
             for record in reader:
                 cells = [cell.strip() for cell in record]
-                if not any(cells) or _names(cells) == columns:
+                if not any(cells) or (_name(cells[0]) == columns[0] and _names(cells) == columns):
                     continue
                 by_name = dict(zip(columns, cells, strict=False))
                 row = Row(path, header_line + reader.line_num, by_name, separator, spellings)
-                if row.line > MAX_ROWS + header_line:
-                    raise FileError(path, f"has more rows than the limit of {MAX_ROWS:,}")
                 if not any(cells[len(columns) :]):
                     yield row
                     continue
@@ -120,12 +131,53 @@ def read_table(
         raise FileError(path, getattr(error, "strerror", None) or str(error)) from error
 
 
+def refuse_misspelt(path: Path, columns: Collection[str], known: Collection[str], line: int) -> None:
+    """Refuse a column whose name is nearly that of a known one that is absent. Others are the user's own."""
+    absent = [name for name in known if name not in columns and len(name) >= _SHORTEST_MISSPELT]
+    for column, name in product((column for column in columns if column not in known), absent):
+        if _is_near(column, name):
+            raise FileError(
+                path, f"line {line}: is the column {column!r} meant to be {name!r}? Correct or rename it"
+            )
+
+
+def _is_near(typed: str, name: str) -> bool:
+    """One letter is wrong, missing or extra, or two are swapped. A long name may have a little more amiss."""
+    start = len(commonprefix([typed, name]))
+    end = len(commonprefix([typed[start:][::-1], name[start:][::-1]]))
+    wrong, right = typed[start : len(typed) - end], name[start : len(name) - end]
+    return (
+        max(len(wrong), len(right)) == 1
+        or wrong == right[::-1]
+        or SequenceMatcher(None, typed, name).ratio() > _NEARLY_THE_SAME
+    )
+
+
+def _has_more_lines(path: Path, limit: int) -> bool:
+    """Counted without parsing, so that a table past the limit is refused at once."""
+    # Latin-1 takes any bytes, and text mode makes every kind of line ending one character.
+    with path.open(encoding="latin-1") as file:
+        while block := file.read(1 << 20):
+            if block.count("\n", 0, -1) >= limit:
+                return True
+            limit -= block.count("\n")
+    return False
+
+
+def _name(cell: str) -> str:
+    return _NAME_GAP.sub("_", cell.strip().lower())
+
+
 def _names(cells: Iterable[str]) -> list[str]:
-    return [re.sub(r"[\s-]+", "_", cell.strip().lower()) for cell in cells]
+    return [_name(cell) for cell in cells]
+
+
+def _choices(required: Columns) -> list[tuple[str, ...]]:
+    return [(names,) if isinstance(names, str) else names for names in required]
 
 
 def _find_header(path: Path, file: TextIO, required: Columns) -> tuple[int, str, list[str]]:
-    choices = [(names,) if isinstance(names, str) else names for names in required]
+    choices = _choices(required)
     missing = wanted = [" or ".join(names) for names in choices]
     for number, line in enumerate(islice(file, _TITLE_LINES), 1):
         for separator in sorted(_SEPARATORS, key=line.count, reverse=True):

@@ -79,7 +79,8 @@ class CutList:
     """A table of the frames that follow a cut: `file`, or `sequence` and `frame`."""
 
     def __init__(self, path: Path) -> None:
-        self._rows = {self._place(row): row for row in read_table(path, [("file", "sequence")])}
+        rows = read_table(path, [("file", "sequence")], optional=["frame"])
+        self._rows = {self._place(row): row for row in rows}
 
     @staticmethod
     def _place(row: Row) -> tuple[str, int | None]:

@@ -17,6 +17,7 @@ from steadywhite.evaluation.measurements import Estimates, Frames, Measurements,
 from steadywhite.io.tables import MAX_ROWS, Row, read_table
 
 MAX_METHODS = MAX_DATASETS = 200
+_OPTIONAL = ("dataset", "method", "sequence", "frame", "file", "true_r", "true_g", "true_b")
 _SAME_TRUTH = 0.05
 
 
@@ -34,7 +35,7 @@ class _Entry:
 def read_estimates(path: Path) -> list[Measurements]:
     """The columns are r, g, b, and any of dataset, method, sequence, frame, file, true_r, true_g, true_b."""
     listing, datasets = Listing(path.parent), dict[str, list[_Entry]]()
-    for row in read_table(path, ("r", "g", "b"), listing.problems.append):
+    for row in read_table(path, ("r", "g", "b"), listing.problems.append, optional=_OPTIONAL):
         with listing.entry():
             entry = _entry(row)
             datasets.setdefault(row.label("dataset") or path.stem, []).append(entry)
