@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from steadywhite.arrays import Floats
 from steadywhite.color import curves
 from steadywhite.color.cones import adapt_xyz
+from steadywhite.color.log_spaces import LOG_SPACES, REC709, REC2020, log_space_name
 from steadywhite.errors import UsageError, unknown_name
 
 Chromaticity: TypeAlias = tuple[float, float]
@@ -92,21 +93,19 @@ class ColorSpace:
         return np.eye(3) if self.matrix == other.matrix else np.linalg.solve(other.to_xyz, self.to_xyz)
 
 
-_REC709 = (0.64, 0.33, 0.30, 0.60, 0.15, 0.06)
-_REC2020 = (0.708, 0.292, 0.170, 0.797, 0.131, 0.046)
 _P3 = (0.680, 0.320, 0.265, 0.690, 0.150, 0.060)
 _PROPHOTO = (0.7347, 0.2653, 0.1596, 0.8404, 0.0366, 0.0001)
 _ACES_CG = (0.713, 0.293, 0.165, 0.830, 0.128, 0.044)
 
-SRGB = ColorSpace.from_primaries("srgb", curves.SRGB, _REC709)
+SRGB = ColorSpace.from_primaries("srgb", curves.SRGB, REC709)
 CAMERA = ColorSpace("camera", curves.LINEAR, None, "camera")
 _ENCODED = [
     SRGB,
     ColorSpace.from_primaries("display-p3", curves.SRGB, _P3),
     ColorSpace.from_primaries("adobe-rgb", curves.ADOBE_RGB, (0.64, 0.33, 0.21, 0.71, 0.15, 0.06)),
     ColorSpace.from_primaries("prophoto", curves.PROPHOTO, _PROPHOTO, D50),
-    ColorSpace.from_primaries("bt709", curves.BT709, _REC709),
-    ColorSpace.from_primaries("bt2020", curves.BT709, _REC2020),
+    ColorSpace.from_primaries("bt709", curves.BT709, REC709),
+    ColorSpace.from_primaries("bt2020", curves.BT709, REC2020),
 ]
 SPACES = {
     space.name: space
@@ -114,17 +113,23 @@ SPACES = {
         CAMERA,
         *_ENCODED,
         *(encoded.linear for encoded in _ENCODED),
-        ColorSpace.from_primaries("bt2100-pq", curves.PQ, _REC2020),
-        ColorSpace.from_primaries("bt2100-hlg", curves.HLG, _REC2020),
+        ColorSpace.from_primaries("bt2100-pq", curves.PQ, REC2020),
+        ColorSpace.from_primaries("bt2100-hlg", curves.HLG, REC2020),
         ColorSpace.from_primaries("acescg", curves.LINEAR, _ACES_CG, (0.32168, 0.33767)),
+        *(ColorSpace.from_primaries(name, curve, xy) for name, (curve, xy, _) in LOG_SPACES.items()),
     ]
 }
 
 
 def color_space(space: str | ColorSpace) -> ColorSpace:
+    """The space of a name in `SPACES`. A log space may also be spelt as its maker spells it.
+
+    >>> color_space("Sony S-Log3").name
+    's-log3'
+    """
     if isinstance(space, ColorSpace):
         return space
-    try:
-        return SPACES[str(space).strip().lower()]
-    except KeyError:
-        raise unknown_name("colour space", space, SPACES) from None
+    name = str(space).strip().lower()
+    if found := SPACES.get(name) or SPACES.get(log_space_name(name) or ""):
+        return found
+    raise unknown_name("colour space", space, SPACES)
