@@ -88,6 +88,13 @@ class ColorSpace:
     def usual_adaptation(self) -> str:
         return "camera" if self.is_standard_range else "von-kries"
 
+    def light_to_xyz(self, rgb: ArrayLike) -> Floats:
+        """The XYZ of a light. A camera's matrix may depend on the light itself."""
+        return np.asarray(self.to_xyz @ np.asarray(rgb))
+
+    def light_from_xyz(self, xyz: ArrayLike) -> Floats:
+        return np.linalg.solve(self.to_xyz, np.asarray(xyz, np.float64))
+
     def matrix_to(self, other: "ColorSpace") -> Floats:
         """The matrix from this space's linear RGB to the other's."""
         return np.eye(3) if self.matrix == other.matrix else np.linalg.solve(other.to_xyz, self.to_xyz)
