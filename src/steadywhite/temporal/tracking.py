@@ -52,7 +52,8 @@ def light_track(
     *,
     mode: str = Mode.FOLLOW,
     caution: str = Caution.NORMAL,
-    every: int = 1,
+    every: int = ESTIMATE_EVERY,
+    deflicker_exposure: bool = False,
     all_estimates: bool = False,
 ) -> LightTrack:
     """The light of each picture. They are read once, in order, and none is kept.
@@ -90,14 +91,19 @@ def stabilise(
     changes: Floats,
     estimates: Sequence[Illuminant],
     *,
+    estimator: Estimator | None = None,
     mode: str = Mode.FOLLOW,
     caution: str = Caution.NORMAL,
 ) -> LightTrack:
     """The track from `measure_changes` and an estimate for each frame: many methods can share the former."""
     if len(changes) != len(estimates) or not estimates:
         raise UsageError(f"give one estimate for each frame; got {len(estimates)} for {len(changes)} frames")
-    rows = np.array([_row(light, 1, caution) for light in estimates])
-    return _track(changes, rows, estimates[0].space, Mode.of(mode))
+    schedule, space = Schedule(ESTIMATE_EVERY), estimates[0].space
+    due = [ESTIMATE_EVERY * schedule.is_due(Change(*change)) for change in changes]
+    rows = np.array([_row(light, frames, caution) for light, frames in zip(estimates, due, strict=True)])
+    return _track(
+        changes, rows, space, mode_for(estimator, space, Mode.of(mode)) if estimator else Mode.of(mode)
+    )
 
 
 def mode_for(estimator: Estimator, space: ColorSpace, mode: Mode) -> Mode:
