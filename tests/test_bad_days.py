@@ -19,6 +19,8 @@ import pytest
 from labelled import write_dataset
 from photo_files import warm_photo
 
+from steadywhite.pipeline.ledger import LEDGER
+
 resource = pytest.importorskip("resource")
 COMMAND = [sys.executable, "-m", "steadywhite"]
 QUICK = ["--method", "gray-world"]
@@ -46,7 +48,7 @@ def contents(folder, hidden=True):
     return {
         path.name: path.read_bytes()
         for path in folder.glob("*")
-        if path.is_file() and (hidden or path.name[0] != ".")
+        if path.is_file() and (hidden or path.name[0] != ".") and path.name != LEDGER
     }
 
 
@@ -140,7 +142,8 @@ def test_a_full_disk(inputs, tmp_path, to):
         preexec_fn=limit_file_size,
     )
     assert result.returncode == 1
-    assert [line[:6] for line in result.stderr.splitlines()] == ["error:"] * len(names)
+    said = [line.partition(":")[0] for line in result.stderr.splitlines()]
+    assert said == ["error"] * len(names) + ["done"] * (len(names) > 1)
     assert contents(tmp_path) == {}
 
 
@@ -156,7 +159,7 @@ def test_no_permission_to_write_or_read(inputs, tmp_path):
         "correct", inputs / "0.png", secret, "-o", tmp_path / "locked", "-j", "0", *QUICK, before=before
     )
     assert result.returncode == 1
-    assert [line.rpartition(": ")[2] for line in result.stderr.splitlines()] == ["Permission denied"] * 2
+    assert [line.rpartition(": ")[2] for line in result.stderr.splitlines()[:2]] == ["Permission denied"] * 2
 
 
 def test_odd_names_stay_text_in_every_output(tmp_path):
@@ -176,7 +179,7 @@ def test_odd_names_stay_text_in_every_output(tmp_path):
     here = {"cwd": tmp_path, "env": os.environ | {"PYTHONIOENCODING": "utf-8:strict"}}
     common = [*QUICK, "-j", "0", "--", *names]
     written = run("correct", "-o", "out", "--preview", "previews", *common, **here)
-    assert (written.stderr, len(written.stdout.splitlines())) == ("", len(names))
+    assert (len(written.stderr.splitlines()), len(written.stdout.splitlines())) == (1, len(names))
     assert sorted(contents(tmp_path / "out")) == sorted(names)
     assert [row["file"] for row in json.loads(run("estimate", "-f", "json", *common, **here).stdout)] == names
     rows = csv.DictReader(io.StringIO(run("estimate", "-f", "csv", *common, **here).stdout))
@@ -192,3 +195,14 @@ def test_shell_completion():
         "COMP_CWORD": "2",
     }
     assert run(env=os.environ | words).stdout.split() == ["--strength"]
+
+
+def test_an_interrupted_run_in_place_is_finished_by_a_rerun(inputs, tmp_path):
+    once, twice = (
+        shutil.copytree(inputs, tmp_path / name, ignore=shutil.ignore_patterns("*.mp4")) for name in "12"
+    )
+    options = ["--overwrite", "--kelvin", "4000"]
+    assert run("correct", once, "-o", once, *options, "-j", "0").returncode == 0
+    stop_once_working(["correct", twice, "-o", twice, *options], twice, signal.SIGKILL, 0.1)
+    assert run("correct", twice, "-o", twice, *options, "-j", "0").returncode == 0
+    assert contents(twice) == contents(once) != {}

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -22,7 +23,12 @@ distributed = pytest.importorskip("distributed")
 @pytest.fixture(scope="module")
 def cluster(tmp_path_factory):
     """The address, and the workers' process ids. They run in another folder than the tests do."""
-    folder = tmp_path_factory.mktemp("cluster")
+    with running_cluster(tmp_path_factory.mktemp("cluster"), workers=2) as (client, _):
+        yield client.scheduler.address, lambda: list(client.run(os.getpid).values())
+
+
+@contextmanager
+def running_cluster(folder, workers):
     common = [
         "--host",
         "127.0.0.1",
@@ -32,7 +38,10 @@ def cluster(tmp_path_factory):
         "--scheduler-file",
         "at.json",
     ]
-    commands = [["scheduler", "--port", "0"], *[["worker", "--nthreads", "1", "--memory-limit", "0"]] * 2]
+    commands = [
+        ["scheduler", "--port", "0"],
+        *[["worker", "--nthreads", "1", "--memory-limit", "0"]] * workers,
+    ]
     processes = [
         subprocess.Popen(
             [sys.executable, "-m", "dask", *command, *common],
@@ -46,8 +55,8 @@ def cluster(tmp_path_factory):
         with distributed.Client(
             scheduler_file=str(folder / "at.json"), timeout=60, set_as_default=False
         ) as client:
-            client.wait_for_workers(2, timeout=60)
-            yield client.scheduler.address, lambda: list(client.run(os.getpid).values())
+            client.wait_for_workers(workers, timeout=60)
+            yield client, processes[0]
     finally:
         for process in processes:
             os.killpg(process.pid, signal.SIGKILL)
@@ -67,7 +76,7 @@ def photos(tmp_path, monkeypatch):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
 
 
 def test_estimate_and_evaluate_equal_the_local_run(cluster, photos):
@@ -123,3 +132,43 @@ def test_a_missing_extra_is_named(photos, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(sw.UsageError, match=r"steadywhite\[cluster\]"):
         sw.estimate_files("in", cluster="tcp://127.0.0.1:1")
+
+
+def slow_command(photos, address):
+    """It has written one file, and is in the middle of others."""
+    (photos / "slow.py").write_text(
+        "import time\n\ndef slow(picture):\n"
+        "    for _ in range(30):\n        time.sleep(0.01)\n    return 1, 0.8, 0.6\n"
+    )
+    words = ["correct", "in", "-o", "out", "--plugin", "slow.py", "-m", "slow", "--cluster", address]
+    process = subprocess.Popen(
+        [sys.executable, "-m", "steadywhite", *words], stderr=subprocess.PIPE, text=True
+    )
+    while process.poll() is None and not list(photos.glob("out/[!.]*.png")):
+        time.sleep(0.01)
+    return process
+
+
+def test_after_an_interrupt_no_worker_goes_on_writing(cluster, photos):
+    process = slow_command(photos, cluster[0])
+    process.terminate()
+    assert process.communicate(timeout=60)[1].splitlines()[-1].startswith("error: interrupted")
+    written = sorted(os.listdir("out"))
+    time.sleep(1)
+    assert sorted(os.listdir("out")) == written
+    assert [name for name in written if name.startswith(".")] == [".steadywhite.jsonl"]
+    assert len(written) < 30
+
+
+def test_a_lost_scheduler_is_one_line(photos):
+    (photos / "cluster").mkdir()
+    with running_cluster(photos / "cluster", workers=1) as (client, scheduler):
+        address = client.scheduler.address
+        client.close()
+        process = slow_command(photos, address)
+        scheduler.kill()
+        said = [line for line in process.communicate(timeout=90)[1].splitlines() if "skipped" not in line]
+    assert (process.returncode, said) == (
+        1,
+        [f"error: the cluster at {address} was lost; run again to finish"],
+    )

@@ -1,5 +1,8 @@
-from .api import correct as correct
-from .api import estimate as estimate
+from .api.calls import correct as correct
+from .api.calls import estimate as estimate
+from .api.calls import relight as relight
+from .api.transforms import Balance as Balance
+from .api.transforms import RandomLight as RandomLight
 from .color.illuminant import Illuminant as Illuminant
 from .correction.value import Correction as Correction
 from .errors import FileError as FileError
@@ -7,6 +10,7 @@ from .errors import Notice as Notice
 from .errors import SteadywhiteError as SteadywhiteError
 from .errors import UsageError as UsageError
 from .estimators.base import Estimator as Estimator
+from .estimators.checks import check_estimator as check_estimator
 from .estimators.plugins import load_plugin as load_plugin
 from .evaluation.run.benchmark import evaluate as evaluate
 from .evaluation.run.supplied import score as score

@@ -1,11 +1,16 @@
 """The exceptions, and notices: what the user should know about a job that succeeded."""
 
+import inspect
 import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from difflib import get_close_matches
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+Called = TypeVar("Called", bound=Callable[..., Any])
 
 
 class SteadywhiteError(Exception):
@@ -80,3 +85,24 @@ def unknown_name(kind: str, name: object, valid: Iterable[str]) -> UsageError:
     names = list(valid)
     hint = "".join(f" Did you mean {close!r}?" for close in get_close_matches(str(name), names, n=1))
     return UsageError(f"unknown {kind} {name!r}.{hint} Valid: {', '.join(names) or 'none'}")
+
+
+class KeywordError(UsageError, TypeError):
+    """A call was given a keyword that it does not have."""
+
+
+def checks_keywords(called: Called) -> Called:
+    """Make a function or a class answer a mistyped keyword with the right one."""
+    function = inspect.getattr_static(called, "__init__") if isinstance(called, type) else called
+    names = [name for name in inspect.signature(function).parameters if name != "self"]
+
+    @wraps(function)
+    def checked(*args: Any, **keywords: Any) -> Any:
+        for name in keywords.keys() - names:
+            raise KeywordError(str(unknown_name("keyword", name, names)))
+        return function(*args, **keywords)
+
+    if isinstance(called, type):
+        called.__init__ = checked  # type: ignore[misc]
+        return called
+    return cast(Called, checked)

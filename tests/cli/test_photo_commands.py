@@ -13,10 +13,12 @@ from scenes import WARM, to_srgb8
 from typer.testing import CliRunner
 
 import steadywhite as sw
-from steadywhite.cli import app
+from steadywhite.cli import COMMANDS, app
 from steadywhite.color.angles import recovery_error
 
 GRAY_WORLD = ("--method", "gray-world", "--workers", "0")
+# The test pictures are cast by plain gains, which von Kries undoes exactly.
+EXACT = ("--adaptation", "von-kries")
 
 
 @pytest.fixture(autouse=True)
@@ -34,7 +36,9 @@ def run(*words, status=0):
 
 
 def test_one_photo_with_a_preview():
-    assert run("correct", "a.png", "-o", "b.jpg", "--preview", "p.png", *GRAY_WORLD).stdout == "b.jpg\n"
+    assert (
+        run("correct", "a.png", "-o", "b.jpg", "--preview", "p.png", *EXACT, *GRAY_WORLD).stdout == "b.jpg\n"
+    )
     assert colorfulness(load("b.jpg")) < 0.01
     assert colorfulness(load("p.png")[:, :64]) > 0.1 > 0.01 > colorfulness(load("p.png")[:, -64:])
 
@@ -42,11 +46,13 @@ def test_one_photo_with_a_preview():
 def test_a_damaged_file_does_not_stop_a_folder(tmp_path):
     (tmp_path / "in/bad.jpg").write_bytes(b"\xff\xd8\xff\xe0 nonsense")
     (tmp_path / "in/notes.txt").touch()
-    (line,) = run(
-        "correct", "in", "missing.png", "-o", "out", "-m", "gray-world", status=1
-    ).stderr.splitlines()[:1]
-    assert line.startswith(f"error: in{os.sep}bad.jpg: is damaged")
-    assert sorted(path.name for path in (tmp_path / "out").rglob("*")) == ["b.png", "c.png", "deep"]
+    said = run("correct", "in", "missing.png", "-o", "out", "-m", "gray-world", status=1).stderr.splitlines()
+    assert said[0].startswith(f"error: in{os.sep}bad.jpg: is damaged")
+    assert said[-2:] == [
+        f"notice: skipped in{os.sep}notes.txt: .txt files are not read here",
+        "done: 2 changed, 0 left alone, 1 skipped, 2 failed",
+    ]
+    assert sorted(path.name for path in (tmp_path / "out").rglob("[!.]*")) == ["b.png", "c.png", "deep"]
 
 
 def test_nothing_is_replaced_without_overwrite(tmp_path):
@@ -61,7 +67,7 @@ def test_nothing_is_replaced_without_overwrite(tmp_path):
         assert "--overwrite" in run("correct", *words, *GRAY_WORLD, status=1).stderr
     assert (tmp_path / "a.png").read_bytes() == (tmp_path / "in/b.png").read_bytes() == original
     (tmp_path / "a.png").chmod(0o600)
-    run("correct", "a.png", "-o", "a.png", "--overwrite", *GRAY_WORLD)
+    run("correct", "a.png", "-o", "a.png", "--overwrite", *EXACT, *GRAY_WORLD)
     assert colorfulness(load("a.png")) < 0.01
     assert (tmp_path / "a.png").stat().st_mode & 0o777 == 0o600
 
@@ -71,7 +77,7 @@ def test_a_rerun_does_only_what_is_missing_and_passes_over_its_own_output(tmp_pa
     (tmp_path / "in/out/b.png").unlink()
     again = run("correct", "in", "-o", "in/out", *GRAY_WORLD)
     assert again.stdout.split() == [f"in{os.sep}out{os.sep}b.png"]
-    assert "1 of the outputs already existed" in again.stderr
+    assert "1 already done" in again.stderr
 
 
 def test_two_inputs_for_one_output_are_refused_before_any_work(tmp_path):
@@ -81,9 +87,19 @@ def test_two_inputs_for_one_output_are_refused_before_any_work(tmp_path):
 
 
 def test_a_known_light():
-    run("correct", "a.png", "-o", "rgb.png", "--illuminant", "1,0.72,0.45")
+    run("correct", "a.png", "-o", "rgb.png", "--illuminant", "1,0.72,0.45", *EXACT)
     light = sw.Illuminant.of(WARM)
-    run("correct", "a.png", "-o", "kelvin.png", "--kelvin", str(light.kelvin), "--tint", str(light.tint))
+    run(
+        "correct",
+        "a.png",
+        "-o",
+        "kelvin.png",
+        "--kelvin",
+        str(light.kelvin),
+        "--tint",
+        str(light.tint),
+        *EXACT,
+    )
     assert max(colorfulness(load("rgb.png")), colorfulness(load("kelvin.png"))) < 0.01
 
 
@@ -97,13 +113,13 @@ def test_a_flat_reference_or_card_balances_a_batch(tmp_path, whole):
     exif[274] = 6
     Image.fromarray(np.rot90(card)).save("card.png", exif=exif)
     region = [] if whole else ["--grey-card", "55,10,20,40"]
-    run("correct", "in", "-o", "out", "--reference", "card.png", *region, "--workers", "0")
+    run("correct", "in", "-o", "out", "--reference", "card.png", *region, *EXACT, "--workers", "0")
     assert colorfulness(load(tmp_path / "out/deep/c.png")) < 0.01
 
 
 def test_a_card_without_a_reference_is_read_on_the_first_input(tmp_path):
     save(tmp_path / "blue.png", warm_photo()[..., ::-1])
-    run("correct", "a.png", "blue.png", "-o", "out", "--gray-card", "5,5,20,20", "--workers", "0")
+    run("correct", "a.png", "blue.png", "-o", "out", "--gray-card", "5,5,20,20", *EXACT, "--workers", "0")
     assert (
         colorfulness(load("out/a.png"))
         < 0.01
@@ -149,7 +165,17 @@ def test_a_map_of_the_evidence():
         (["--gray-card", "60,0,10,10"], "64 x 48"),
         (["--levels", "9,1"], "black level"),
         (["--space", "cmyk"], "Valid: camera"),
-        (["-o", "b.heic"], "cannot write .heic"),
+        (["-o", "b.psd"], "cannot write .psd"),
+        (["-o", "-"], "standard output"),
+        (["--kelvin", "3000", "-m", "pca"], "--method does not go with --kelvin"),
+        (["--illuminant", "1,1,1", "--caution", "none"], "--caution does not go with --illuminant"),
+        (["--crf", "20"], "--crf is for video"),
+        (["--start", "1:02"], "--start is for video"),
+        (["--start", "soon"], "such as 1:30"),
+        (["--quality", "80"], "--quality is for lossy"),
+        (["--output-space", "prophoto"], "--output-space is for RAW"),
+        (["--mode", "shot"], "--sequence"),
+        (["--sidecar", "darktable"], "takes no -o"),
         (["in"], "must be a folder"),
     ],
 )
@@ -189,3 +215,27 @@ def test_a_second_run_compiles_nothing():
         "print(len(seen.buffer))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "0"
+
+
+def test_help_has_whole_summaries_groups_and_examples():
+    assert "..." not in run("--help").stdout.partition("Commands:")[2]
+    for command in COMMANDS:
+        text = run(command.__name__.replace("_", "-"), "--help").stdout
+        assert "<" not in text
+        assert "Example" in text
+    assert "Giving the light:" in run("correct", "--help").stdout
+
+
+@pytest.mark.parametrize("level", [0.08, 0.25, 0.6])
+def test_a_card_of_any_shade_comes_out_grey(tmp_path, level):
+    save(tmp_path / "card.png", np.full((20, 20, 3), to_srgb8(level * WARM)))
+    run("correct", "card.png", "-o", "out.png", "--gray-card", "2,2,9,9")
+    assert np.ptp(load("out.png"), axis=2).max() <= 1
+
+
+def test_only_the_files_that_a_ground_truth_lists_are_camera_data(tmp_path):
+    for name in ("listed.png", "other.png"):
+        save(tmp_path / name, warm_photo().astype(np.uint16) * 257)
+    (tmp_path / "ground_truth.csv").write_text("File;R;G;B\nLISTED.png;1;1;1\n")
+    rows = json.loads(run("estimate", "listed.png", "other.png", "-f", "json", *GRAY_WORLD).stdout)
+    assert [row["space"] for row in rows] == ["camera", "srgb"]

@@ -4,7 +4,7 @@ import warnings
 
 import numpy as np
 import pytest
-from scenes import WARM, patchwork, portrait, to_linear, to_srgb8
+from scenes import WARM, patchwork
 
 import steadywhite as sw
 from steadywhite.color.angles import recovery_error
@@ -20,7 +20,6 @@ CLASSICAL = [
     *("pca", "grayness-index"),
 ]
 EVERY = [*(name for name in METHODS if name not in ("as-shot", "none")), own_method]
-CAMERA = (to_linear(portrait()[::4, ::4]) * 0.8 + 0.01) * [0.55, 1, 0.6]
 
 
 @pytest.fixture(autouse=True)
@@ -30,47 +29,24 @@ def _without_notices():
 
 
 @pytest.mark.parametrize("method", EVERY)
-def test_the_answer_is_a_unit_vector_and_the_input_is_untouched(method):
-    image = CAMERA.astype(np.float32)
-    before = image.copy()
-    light = np.asarray(sw.estimate(image, method, space="camera"))
-    assert np.linalg.norm(light) == pytest.approx(1)
-    assert (light > 0).all()
-    np.testing.assert_array_equal(image, before)
+def test_every_method_passes_the_checks(method):
+    sw.check_estimator(method)
 
 
-@pytest.mark.parametrize("method", EVERY)
-def test_what_is_masked_has_no_influence(method):
-    mask = np.ones(CAMERA.shape[:2], bool)
-    mask[30:70, 40:90] = False
-    lights = [
-        sw.estimate(
-            np.where(mask[..., None], CAMERA, filler), method, space="camera", levels=(0, 1), mask=mask
-        )
-        for filler in ((1, 0, 0), (0, 0.2, 0.9), np.nan)
-    ]
-    assert recovery_error(lights, lights[0]).max() < 1e-3
-
-
-@pytest.mark.parametrize("method", EVERY)
-@pytest.mark.parametrize("shape", [(1, 1), (2, 300), (5, 7), (40, 40)])
-def test_empty_and_tiny_pictures_give_a_finite_answer(method, shape):
-    noise = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
-    for image in (noise, noise * 0, noise | 255):
-        assert np.isfinite(sw.estimate(image, method)).all()
-    assert np.isfinite(sw.estimate(noise, method, mask=np.zeros(shape, bool))).all()
-
-
-@pytest.mark.parametrize("method", EVERY)
-def test_memory_layout_does_not_matter(method):
-    image = to_srgb8(CAMERA)
-    expected = sw.estimate(image, method)
-    for view in (
-        np.asfortranarray(image),
-        image[..., ::-1].copy()[..., ::-1],
-        np.dstack([image, image])[..., :3],
-    ):
-        assert recovery_error(sw.estimate(view, method), expected) < 1e-3
+@pytest.mark.parametrize(
+    ("method", "fault"),
+    [
+        (lambda picture: picture.linear.max(axis=(0, 1)) + 1e-9, "ignores_what_is_masked"),
+        (
+            lambda picture: own_method(picture) * picture.linear[9, 9, 0] ** 0,
+            "tiny_pictures: raised IndexError",
+        ),
+        (lambda picture: np.random.default_rng().random(3), "answers_alike"),
+    ],
+)
+def test_the_checks_name_what_is_wrong(method, fault):
+    with pytest.raises(AssertionError, match=fault):
+        sw.check_estimator(method)
 
 
 @pytest.mark.parametrize("method", CLASSICAL)

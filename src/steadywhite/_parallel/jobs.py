@@ -2,13 +2,14 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
-from steadywhite._parallel.pools import ClusterPool, Crashed, LocalPool, Pool
+from steadywhite._parallel.cluster import ClusterPool
+from steadywhite._parallel.pools import Crashed, LocalPool, Pool
 from steadywhite.errors import SteadywhiteError, collect_notices
 
 Item = TypeVar("Item")
@@ -43,7 +44,7 @@ def attempt(work: Callable[[Item], Value], item: Item) -> Outcome[Item, Value]:
 
 def run_jobs(
     work: Callable[[Item], Value], items: Iterable[Item], *, workers: int, cluster: str | None = None
-) -> Iterator[Outcome[Item, Value]]:
+) -> Generator[Outcome[Item, Value], None, None]:
     """The outcome of `work(item)` for each item, in order.
 
     Jobs run on the Dask scheduler at `cluster`, or else in `workers` processes; 0 is this process. In any

@@ -101,7 +101,8 @@ def _print(records: Iterable[dict[str, object]], output_format: Format) -> None:
     else:
         rows = list(records)
         over_time = ("frame", "shot") if any(row["shot"] is not None for row in rows) else ()
-        shown = ("file", *over_time, "r", "g", "b", "kelvin", "tint", "confidence", "space")
+        groups = ("group",) if any(row.get("group") is not None for row in rows) else ()
+        shown = ("file", *groups, *over_time, "r", "g", "b", "kelvin", "tint", "confidence", "space")
         print_table(
             shown, ([f"{row[key]:.4f}" if key in "rgb" else row[key] for key in shown] for row in rows)
         )

@@ -154,4 +154,6 @@ def settings_of(given: Mapping[str, Any]) -> "Settings":
     chosen |= {name: seconds(f"--{name}", given.get(name)) for name in ("start", "duration")}
     chosen["illuminant"] = numbers("--illuminant", "R,G,B", given.get("illuminant"))
     chosen["gray_card"] = numbers("--gray-card", "X,Y,WIDTH,HEIGHT", given.get("gray_card"), int)
-    return Settings.of(chosen | ({"local": "always"} if given.get("local_always") else {}))
+    if given.get("local_always"):
+        chosen["local"] = "always"
+    return Settings(**chosen)

@@ -4,6 +4,7 @@ import re
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
@@ -12,6 +13,7 @@ from typing import ParamSpec
 import typer
 
 from steadywhite.errors import SteadywhiteError, UsageError, collect_notices, take_notices
+from steadywhite.io.atomic import discard_partial_outputs
 
 Parameters = ParamSpec("Parameters")
 
@@ -34,21 +36,30 @@ def tell_notices() -> None:
         tell("notice", notice)
 
 
+def _stop_on_signals() -> None:
+    """Being terminated, or losing the terminal, cleans up as Ctrl-C does."""
+    for name in ("SIGTERM", "SIGHUP"):
+        if (number := getattr(signal, name, None)) and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
+
+
 def reporting_errors(command: Callable[Parameters, None]) -> Callable[Parameters, None]:
     """Print notices, and make each foreseen error one line: status 2 for wrong use, else 1."""
 
     @wraps(command)
     def run(*args: Parameters.args, **kwargs: Parameters.kwargs) -> None:
         if threading.current_thread() is threading.main_thread():
-            # Being terminated then cleans up as Ctrl-C does.
-            signal.signal(signal.SIGTERM, signal.default_int_handler)
+            _stop_on_signals()
         with collect_notices():
             try:
                 command(*args, **kwargs)
             except SteadywhiteError as error:
                 tell("error", error)
                 raise typer.Exit(2 if isinstance(error, UsageError) else 1) from None
-            except KeyboardInterrupt:
+            except KeyboardInterrupt as interrupt:
+                # Dropping the job's generators stops its workers, which must happen before we say so.
+                traceback.clear_frames(interrupt.__traceback__)
+                discard_partial_outputs()
                 tell("error", "interrupted; unfinished output was removed")
                 raise typer.Exit(130) from None
             finally:

@@ -65,7 +65,11 @@ class Illuminant:
     @staticmethod
     def given(light: "Illuminant | ArrayLike", space: ColorSpace) -> "Illuminant":
         """An `Illuminant` is converted to the space; three plain numbers are taken to be in it."""
-        return light.in_space(space) if isinstance(light, Illuminant) else Illuminant.of(light, space)
+        if not isinstance(light, Illuminant):
+            return Illuminant.of(light, space)
+        # With no matrix to tell two sensors apart, they are taken to be one.
+        one_sensor = space.domain == light.space.domain and None in (space.matrix, light.space.matrix)
+        return replace(light, space=space) if one_sensor else light.in_space(space)
 
     @classmethod
     def unknown(cls, space: ColorSpace) -> Self:

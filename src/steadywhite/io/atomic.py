@@ -6,7 +6,7 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 from threading import RLock
 
@@ -70,9 +70,7 @@ def _take_over(partial: Path, target: Path, old: os.stat_result) -> None:
 @contextmanager
 def _claimed(target: Path, mode: int) -> Iterator[Path]:
     """A new empty file beside the target, after removing those that killed runs left for it."""
-    stem = PARTIAL_PREFIX + hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]
-    for number in count():
-        partial = target.with_name(f"{stem}-{number}{target.suffix}")
+    for partial in _partial_names(target):
         with _creating:
             if partial in _unfinished or (os.path.lexists(partial) and not _removed_if_abandoned(partial)):
                 continue
@@ -126,3 +124,15 @@ def discard_partial_outputs() -> None:
     for partial in list(_unfinished):
         with suppress(OSError):
             partial.unlink()
+
+
+def remove_abandoned(target: Path) -> None:
+    """What a process that has since died had begun to write for this target."""
+    for partial in takewhile(os.path.lexists, _partial_names(target)):
+        if partial not in _unfinished:
+            _removed_if_abandoned(partial)
+
+
+def _partial_names(target: Path) -> Iterator[Path]:
+    stem = PARTIAL_PREFIX + hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]
+    return (target.with_name(f"{stem}-{number}{target.suffix}") for number in count())

@@ -1,5 +1,6 @@
 """Spread tasks over workers, and report on each as it ends."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,6 +9,7 @@ from typing import Any, Self, TypeVar
 from steadywhite._kernels.bands import core_count
 from steadywhite._parallel.jobs import Outcome, run_jobs
 from steadywhite.errors import FileError, UsageError
+from steadywhite.io.atomic import remove_abandoned
 from steadywhite.pipeline.options import Progress
 from steadywhite.pipeline.result import Light, Result
 from steadywhite.pipeline.task import Task, Tasks
@@ -45,15 +47,38 @@ class Batch:
         alone = len(tasks) == tasks.videos == 1 and self.cluster is None
         workers = core_count() if self.workers is None else self.workers
         job, count = partial(work, progress=progress if alone else _unseen), len(tasks)
-        outcomes = run_jobs(job, tasks, workers=min(count, workers) if count > 1 else 0, cluster=self.cluster)
-        for done, outcome in enumerate(outcomes, 1):
-            if not alone:
-                progress(done, count)
-            yield outcome
+        begun = deque[Task]()
+
+        def handed_out() -> Iterator[Task]:
+            for task in tasks:
+                begun.append(task)
+                yield task
+
+        outcomes = run_jobs(
+            job, handed_out(), workers=min(count, workers) * (count > 1), cluster=self.cluster
+        )
+        try:
+            for done, outcome in enumerate(outcomes, 1):
+                if outcome.error is not None:
+                    _clear_up(outcome.item)
+                begun.popleft()
+                if not alone:
+                    progress(done, count)
+                yield outcome
+        finally:
+            outcomes.close()
+            for task in begun:
+                _clear_up(task)
 
     def results(self, work: Callable[..., Result[Light]], tasks: Tasks) -> Iterator[Result[Light]]:
         for outcome in self.outcomes(work, tasks):
             yield replace(outcome.value, notices=outcome.notices) if outcome.value else failure(outcome)
+
+
+def _clear_up(task: Task) -> None:
+    """A worker that crashed or was stopped may have had no time to."""
+    for path in task.outputs:
+        remove_abandoned(path.resolve() if task.in_place else path)
 
 
 def failure(outcome: Outcome[Task, Any]) -> Result[Any]:

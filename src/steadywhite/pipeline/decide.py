@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from steadywhite.arrays import Floats
 from steadywhite.choices import Caution
@@ -12,11 +13,13 @@ from steadywhite.color.nudging import nudged
 from steadywhite.color.spaces import ColorSpace
 from steadywhite.correction.value import Correction
 from steadywhite.errors import UsageError
+from steadywhite.estimators.base import Estimator
 from steadywhite.estimators.caution import believed, leaves_likely_cast
 from steadywhite.pipeline.options import Settings
 from steadywhite.pixels.picture import Picture
 
 NO_EVIDENCE = "no evidence of the light (black, clipped, masked, tiny or one flat colour): left as it is"
+GRAYSCALE = "greyscale: there is no colour to correct"
 LIKELY_CAST = "left as it is, though it likely has a cast; --caution none corrects it"
 # A sensor's channels are far apart to begin with, and under water a measured light needs five stops.
 _MAX_SENSOR_GAIN = 64.0
@@ -42,17 +45,38 @@ class Decision:
     remark: str | None = None
 
 
-def decide(picture: Picture, settings: Settings, estimate: Illuminant | None = None) -> Decision:
-    """For a picture by itself. `estimate` is the method's answer, if it has been asked already."""
-    known = known_light(settings, picture.space)
-    if known and not settings.local:
-        return Decision(with_nudges(known, settings))
+def decide_many(pictures: list[Picture], settings: Settings) -> list[Decision]:
+    """For pictures that have nothing to do with each other. The method sees them as one batch."""
+    if len(pictures) == 1:
+        return [decide(pictures[0], settings)]
     estimator = settings.estimator
+    shown = [picture for picture in pictures if _is_asked(estimator, picture, settings)]
+    estimates = dict(zip(map(id, shown), estimator.many(shown), strict=True)) if shown else {}
+    return [decide(picture, settings, estimates.get(id(picture))) for picture in pictures]
+
+
+def _is_asked(estimator: Estimator, picture: Picture, settings: Settings) -> bool:
+    return settings.caution == Caution.NONE or estimator.has_evidence(picture)
+
+
+def decide(
+    picture: Picture,
+    settings: Settings,
+    estimate: Illuminant | None = None,
+    known: Illuminant | ArrayLike | None = None,
+) -> Decision:
+    """For a picture by itself. `estimate` is the method's answer if it has one already; `known`, the user's."""
+    given = known_light(settings, picture.space) if known is None else Illuminant.given(known, picture.space)
+    # What was measured on it before is no reason to doubt a light that is given.
+    given = given and replace(given, cast_odds=None)
+    if given and not settings.local:
+        return Decision(with_nudges(given, settings))
 
     def measure(scene: Picture) -> Illuminant:
-        if settings.caution != Caution.NONE and not estimator.has_evidence(scene):
-            return known or Illuminant.unknown(scene.space)
-        return known or (estimate if estimate and scene is picture else estimator(scene))
+        if answer := given or (estimate if scene is picture else None):
+            return answer
+        estimator = settings.estimator
+        return estimator(scene) if _is_asked(estimator, scene, settings) else Illuminant.unknown(scene.space)
 
     if not settings.local:
         return from_estimate(measure(picture), settings)
@@ -113,9 +137,7 @@ def correction_for(
         change = np.maximum(light, 1e-4) / start if light.confidence else np.array(light) / light.rgb[1]
         light = Illuminant.of(start * change**strength, space)
         variation = None if variation is None or not strength else variation**strength
-        strength = 1.0
-        estimated = decision.estimate is not None and settings.estimator.reads_pixels
-        max_gain = MAX_GAIN if estimated else _MAX_SENSOR_GAIN
+        strength, max_gain = 1.0, _MAX_SENSOR_GAIN
     correction = Correction.removing(
         light, space, strength=strength, adaptation=adaptation, variation=variation, max_gain=max_gain
     )

@@ -19,9 +19,17 @@ from steadywhite.temporal.track import LightTrack
 
 
 def correct_file(source: PathLike, target: PathLike | None = None, **options: Any) -> Result[Illuminant]:
-    """Correct one file, in this process. Takes the options of `correct_files`.
+    """Correct one photo, RAW file or video, in this process.
 
     A failure is raised as `FileError`, and each notice is also a `Notice` warning.
+
+    Args:
+        source: The file to read.
+        target: The file to write, whose suffix sets the format. None with `sidecar` or `dry_run`.
+        options: Those of `correct_files`.
+
+    >>> correct_file("photo.jpg", "balanced.png", kelvin=3200, strength=0.8).target.name
+    'balanced.png'
     """
     if Path(source).is_dir():
         raise UsageError(f"{source} is a folder; correct_files takes those")
@@ -30,7 +38,15 @@ def correct_file(source: PathLike, target: PathLike | None = None, **options: An
 
 
 def estimate_file(source: PathLike, **options: Any) -> Illuminant:
-    """The light of one file. Takes the options of `estimate_files`."""
+    """The light of one file; for a video, the median. A failure is raised as `FileError`.
+
+    Args:
+        source: A photo, RAW file or video.
+        options: Those of `estimate_files`.
+
+    >>> estimate_file("photo.jpg", method="gray-world").space.name
+    'srgb'
+    """
     if Path(source).is_dir():
         raise UsageError(f"{source} is a folder; estimate_files takes those")
     (result,) = estimate_files(source, **options)
@@ -40,7 +56,15 @@ def estimate_file(source: PathLike, **options: Any) -> Illuminant:
 
 
 def estimate_track(source: PathLike, **options: Any) -> LightTrack:
-    """The light of each frame of a video, or of a folder of photos. Takes the options of `estimate_files`."""
+    """The light of each frame.
+
+    Args:
+        source: A video, or a folder of photos that follow one another.
+        options: Those of `estimate_files`, such as `mode`.
+
+    >>> len(estimate_track("shoot", method="gray-world", workers=0))
+    2
+    """
     results = [_raised(result) for result in estimate_files(source, sequence=True, **options)]
     track = results[0].track
     if track is None or any(result.track is not track for result in results):
@@ -62,6 +86,7 @@ def correct_files(
     """Correct files and folders in parallel. A file that fails has an `error`, and stops no other.
 
     Args:
+        inputs: Files, and folders to search.
         output: For one input file, a file whose suffix sets the format; or a folder.
         to: The format in that folder, such as "jpg". By default each input's own, where it can be written.
         preview: Where to put before-and-after pictures: likewise a file or a folder.
@@ -69,12 +94,18 @@ def correct_files(
         cluster: The address of a Dask scheduler, whose workers do the work instead.
         progress: Called with the work done and the total.
         options: The fields of `steadywhite.Settings`.
+
+    Returns:
+        A `Result` for each input, in order.
+
+    >>> [result.changed for result in correct_files("shoot", "balanced", kelvin=3200, workers=0)]
+    [True, True]
     """
     return list(
         corrected(
             inputs,
             output,
-            Settings.of(options),
+            Settings(**options),
             to=to,
             preview=preview,
             batch=Batch(workers, cluster, progress),
@@ -93,15 +124,20 @@ def estimate_files(
     progress: Progress | None = None,
     **options: Any,
 ) -> list[Result[Illuminant]]:
-    """The light of each file.
+    """The light that `correct_files` would remove from each file, as a `Result` for each.
 
     Args:
+        inputs: Files, and folders to search.
         evidence: A file or folder for pictures of where the method looked.
         plot: A file or folder for plots of each light track.
         luts: A folder for a .cube LUT of each shot.
+        workers, cluster, progress, options: As for `correct_files`.
+
+    >>> [result.source.name for result in estimate_files("shoot", workers=0)]
+    ['1.jpg', '2.jpg']
     """
     batch = Batch(workers, cluster, progress)
-    return list(estimated(inputs, Settings.of(options), evidence=evidence, plot=plot, luts=luts, batch=batch))
+    return list(estimated(inputs, Settings(**options), evidence=evidence, plot=plot, luts=luts, batch=batch))
 
 
 def corrected(
@@ -116,6 +152,7 @@ def corrected(
 ) -> Iterator[Result[Illuminant]]:
     """`correct_files`, one result at a time."""
     paths = as_paths(inputs)
+    _check_review(settings)
     if settings.sidecar is not None and (output is not None or to is not None):
         raise UsageError("--sidecar writes beside each RAW file, so it takes no -o and no --to")
     if output is None and not (settings.sidecar or settings.dry_run):
@@ -142,6 +179,7 @@ def estimated(
     skipped: Skipped | None = None,
 ) -> Iterator[Result[Illuminant]]:
     """`estimate_files`, one result at a time."""
+    _check_review(settings)
     tasks = plan(
         as_paths(inputs),
         None,
@@ -155,6 +193,13 @@ def estimated(
         raise UsageError("plots and LUTs need a video, or --sequence for a folder of frames")
     refuse_unused(settings, tasks)
     return _reviewed(run(tasks, settings, batch), settings)
+
+
+def _check_review(settings: Settings) -> None:
+    if settings.review is not None:
+        from steadywhite.pipeline.review import check_review
+
+        check_review(settings)
 
 
 def _reviewed(results: Iterator[Result[Illuminant]], settings: Settings) -> Iterator[Result[Illuminant]]:

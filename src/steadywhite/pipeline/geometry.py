@@ -72,7 +72,7 @@ def find_stages(
 
         _ = Classifier(classifier).model  # a wrong file is told once, and not for every input
     given = None if stage is None else stage_name(stage)
-    work = partial(_stage_file, settings=Settings.of(options), stage=given, classifier=classifier)
+    work = partial(_stage_file, settings=Settings(**options), stage=given, classifier=classifier)
     return Batch(workers, progress=progress).results(work, plan(as_paths(inputs), None, pictures=overlay))
 
 

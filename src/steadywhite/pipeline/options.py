@@ -2,11 +2,11 @@
 
 import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from types import EllipsisType
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeAlias
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 from numpy.typing import ArrayLike
 
@@ -14,7 +14,7 @@ from steadywhite.choices import Caution, Editor, Mode
 from steadywhite.color.adaptation import check_correction
 from steadywhite.color.illuminant import Illuminant
 from steadywhite.color.spaces import ColorSpace, color_space
-from steadywhite.errors import UsageError, unknown_name
+from steadywhite.errors import UsageError, checks_keywords
 from steadywhite.estimators.registry import make_estimator
 from steadywhite.io.photo.settings import PhotoSettings
 from steadywhite.io.video.settings import EncoderSettings
@@ -41,6 +41,7 @@ _EXCLUDES = {
     "match": ("together", "local"),
     "together": ("sequence", "local"),
     "sequence": ("local",),
+    "review": ("local",),
     "sidecar": (
         "local",
         "adaptation",
@@ -56,6 +57,7 @@ _EXCLUDES = {
 _LARGEST_NUDGE = 150
 
 
+@checks_keywords
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """How to read each input, find its light, and write the result. Any that would be ignored is refused.
@@ -140,13 +142,6 @@ class Settings:
     review: PathLike | None = None
     dry_run: bool = False
     overwrite: bool = False
-
-    @classmethod
-    def of(cls, options: Mapping[str, Any]) -> Self:
-        """From keywords, of which a mistyped one is told with the right one."""
-        for name in options.keys() - _DEFAULTS.keys():
-            raise unknown_name("option", name, _DEFAULTS)
-        return cls(**options)
 
     def __post_init__(self) -> None:
         tidy: dict[str, object] = {"mode": Mode.of(self.mode), "caution": Caution.of(self.caution)}

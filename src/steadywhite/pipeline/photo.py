@@ -9,7 +9,7 @@ from steadywhite.color.illuminant import Illuminant
 from steadywhite.correction.value import Correction
 from steadywhite.errors import FileError, notify
 from steadywhite.io.photo.read import Photo, blaming
-from steadywhite.pipeline.decide import Decision, correction_for, decide
+from steadywhite.pipeline.decide import GRAYSCALE, Decision, correction_for, decide
 from steadywhite.pipeline.options import Settings
 from steadywhite.pipeline.outputs import Outputs
 from steadywhite.pipeline.preview import write_evidence, write_side_by_side
@@ -22,7 +22,7 @@ from steadywhite.pixels.display import for_display
 def process_photo(task: Task, settings: Settings, outputs: Outputs) -> Result[Illuminant]:
     photo = open_photo(task.source, settings)
     if photo.is_gray:
-        decision = Decision(Illuminant.unknown(photo.picture.space), remark="greyscale: it has no colour")
+        decision = Decision(Illuminant.unknown(photo.picture.space), remark=GRAYSCALE)
     else:
         decision = task.decision or decide(masked(photo.picture, settings), settings)
     if decision.remark:

@@ -1,4 +1,5 @@
 import multiprocessing
+import pickle
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -35,7 +36,7 @@ def fractions(pixels):
 def test_the_gains_are_von_kries_in_linear_light(dtype, space, shape):
     curve = SPACES[space].curve
     image = stored(curve.encode(0.4 * patchwork(*shape)), dtype)
-    fixed = sw.correct(image, WARM, space=space)
+    fixed = sw.correct(image, WARM, space=space, adaptation="von-kries")
     assert (fixed.dtype, fixed.shape) == (image.dtype, image.shape)
     expected = curve.encode(curve.decode(fractions(image)) * (WARM @ SRGB.luminance) / WARM)
     np.testing.assert_allclose(
@@ -43,7 +44,7 @@ def test_the_gains_are_von_kries_in_linear_light(dtype, space, shape):
     )
 
 
-@given(lights, st.sampled_from(ADAPTATIONS))
+@given(lights, st.sampled_from(["von-kries", "bradford", "cat16"]))
 def test_grey_becomes_grey_and_keeps_its_luminance(light, adaptation):
     image = np.broadcast_to(0.2 * light, (4, 9, 3))
     fixed = sw.correct(image, light, space="linear-srgb", adaptation=adaptation)
@@ -52,6 +53,7 @@ def test_grey_becomes_grey_and_keeps_its_luminance(light, adaptation):
 
 @given(lights, st.sampled_from(TYPES), st.sampled_from(["srgb", "linear-srgb"]), st.sampled_from(ADAPTATIONS))
 def test_clipped_white_stays_white(light, dtype, space, adaptation):
+    adaptation = None if adaptation == "camera" else adaptation
     image = stored(np.ones((30, 45, 3)), dtype)
     levels = (0, 1) if image.dtype.kind == "f" else None
     np.testing.assert_array_equal(
@@ -62,7 +64,12 @@ def test_clipped_white_stays_white(light, dtype, space, adaptation):
 @pytest.mark.parametrize("space", ["srgb", "linear-srgb"])
 def test_a_half_clipped_highlight_takes_no_opposite_tint(space):
     ramp = np.linspace(0.2, 3, 200)[None, :, None] * WARM * np.ones((3, 1, 1))
-    fixed = sw.correct(stored(SPACES[space].curve.encode(np.minimum(ramp, 1)), np.uint8), WARM, space=space)
+    fixed = sw.correct(
+        stored(SPACES[space].curve.encode(np.minimum(ramp, 1)), np.uint8),
+        WARM,
+        space=space,
+        adaptation="von-kries",
+    )
     assert np.ptp(fixed, axis=2).max() <= 4
 
 
@@ -108,12 +115,56 @@ def test_a_picture_with_no_evidence_is_left_as_it_is(method, color):
     for image in (np.full((80, 80, 3), color, np.uint8), np.clip(noise + color, 0, 255).astype(np.uint8)):
         with pytest.warns(sw.Notice, match="no evidence"):
             np.testing.assert_array_equal(sw.correct(image, method=method), image)
+        np.testing.assert_array_equal(sw.correct(image, sw.estimate(image, method)), image)
+
+
+@pytest.mark.filterwarnings("ignore::steadywhite.Notice")
+@pytest.mark.parametrize("method", ["auto", "gray-world"])
+@pytest.mark.parametrize("caution", ["high", "normal", "none"])
+def test_estimate_gives_the_light_that_correct_removes(method, caution):
+    for image in (portrait(), sw.relight(portrait(), WARM), np.full((40, 40, 3), (200, 150, 90), np.uint8)):
+        options = {"method": method, "caution": caution}
+        np.testing.assert_array_equal(
+            sw.correct(image, sw.estimate(image, **options)), sw.correct(image, **options)
+        )
+
+
+@given(st.tuples(*[st.floats(0.5, 1)] * 3))
+def test_correct_undoes_relight(light):
+    image = SRGB.curve.encode(0.5 * patchwork(12, 16))
+    cast = sw.relight(image, light, space="srgb")
+    np.testing.assert_allclose(sw.correct(cast, light, space="srgb"), image, atol=1e-4)
+
+
+def test_nudges_move_the_light_by_their_amounts():
+    gray = np.full((2, 2, 3), 137, np.uint8)
+    red, green, blue = sw.correct(gray, (1, 1, 1), warmer=20)[0, 0]
+    assert red > green > blue
+    red, green, blue = sw.correct(gray, (1, 1, 1), tint_shift=10)[0, 0]
+    assert red > green < blue
+
+
+@pytest.mark.parametrize("call", [sw.correct, sw.Settings, sw.Balance, sw.LiveBalance])
+def test_a_mistyped_keyword_names_the_right_one(call):
+    with pytest.raises(sw.UsageError, match="Did you mean 'strength'"):
+        call(strenght=1)
+
+
+def test_a_correction_is_a_small_value():
+    correction = sw.Correction.removing(WARM)
+    assert len(packed := pickle.dumps(correction)) < 2000
+    np.testing.assert_array_equal(pickle.loads(packed)(portrait()), sw.correct(portrait(), WARM))
+
+
+@pytest.mark.parametrize("name", [name for name in sw.__all__ if name[0] != "_"])
+def test_every_public_name_has_an_example(name):
+    assert ">>>" in getattr(sw, name).__doc__
 
 
 def test_a_small_lit_subject_in_the_dark_is_evidence():
     image = np.zeros((400, 400, 3), np.uint8)
     image[101:120, 101:120] = to_srgb8(patchwork(19, 19).mean(axis=2, keepdims=True) * WARM)
-    assert np.ptp(sw.correct(image, method="gray-world"), axis=2).max() <= 2
+    assert np.ptp(sw.correct(image, method="gray-world", adaptation="von-kries"), axis=2).max() <= 2
 
 
 @pytest.mark.parametrize("kelvin", [3200, 4000, 12000])
@@ -141,11 +192,14 @@ def test_an_illuminant_carries_over_to_other_primaries():
     [
         ({"image": np.ones((4, 4, 3))}, "space='srgb'"),
         ({"image": np.ones((4, 4, 3), np.uint16)}, "space='camera'"),
-        ({"image": np.ones((4, 4, 4), np.uint8)}, "H x W x 3"),
+        ({"image": np.ones((3, 9, 9), np.uint8)}, "channel_axis=-3"),
         ({"image": np.ones((0, 4, 3), np.uint8)}, "non-empty"),
         ({"space": "sRGBB"}, "Valid: camera"),
         ({"levels": (5, 5)}, "black below white"),
         ({"mask": np.ones((3, 3))}, r"shape \(4, 4\)"),
+        ({"xyz_to_camera": np.ones((3, 3))}, "invertible"),
+        ({"xyz_to_camera": np.eye(3), "space": "srgb"}, "space='camera'"),
+        ({"adaptation": "camera", "space": "linear-srgb"}, "use von-kries"),
         ({"strength": np.nan}, "strength"),
         ({"adaptation": "cat02"}, "bradford"),
         ({"illuminant": (1, -1, 1)}, "none negative"),
