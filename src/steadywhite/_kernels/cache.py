@@ -1,37 +1,47 @@
-"""Numba's disk cache, made quick to start and safe for several processes.
+"""Names under which Numba's disk cache can safely keep a kernel.
 
-This builds on Numba's internals, which is why the package sets an upper bound on Numba's version.
+Numba looks for changes in a kernel's own file only, and keeps one index for each function, in which two
+processes that compile at once can swap their code. So each compiled form of a kernel is a function of its
+own, named after a digest of all that it uses, of its arguments' types and of the processor.
 """
 
 import hashlib
-from contextlib import suppress
+from collections.abc import Hashable, Iterator
+from types import CodeType
 from typing import Any
 
-from numba.core.caching import FunctionCache, IndexDataCacheFile
-from numba.core.runtime import rtsys
+import numpy as np
 
 
-class KernelCache(FunctionCache):  # type: ignore[misc]
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        # Numba would first import its whole compiler and SciPy: 0.3 s that only compiling needs.
-        rtsys.initialize(context)
-        self._open(signature, context.codegen())
-        return self._load_overload(signature, context)
+def code_parts(code: CodeType) -> Iterator[CodeType]:
+    """The code, and that of the functions and comprehensions within it."""
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from code_parts(constant)
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        if not self._impl.check_cachable(compiled):
-            return
-        self._open(signature, compiled.codegen)
-        # The last part holds the Python globals of each function called, which compiled code never reads.
-        # Loading it would import the compiler after all.
-        *payload, _ = self._impl.reduce(compiled)
-        # A full disk only means compiling again next time.
-        with suppress(OSError):
-            self._impl.locator.ensure_cache_path()
-            self._cache_file.save(self._index_key(signature, compiled.codegen), (*payload, ()))
 
-    def _open(self, signature: Any, codegen: Any) -> None:
-        # With one index for all signatures, two processes that compile at once can swap their code.
-        digest = hashlib.sha256(repr((signature, codegen.magic_tuple())).encode()).hexdigest()[:12]
-        name, stamp = f"{self._impl.filename_base}.{digest}", self._impl.locator.get_source_stamp()
-        self._cache_file = IndexDataCacheFile(self.cache_path, name, stamp)
+def describe(value: object) -> object:
+    """What compiled code freezes of a value, in a form whose `repr` is the same in every process."""
+    if isinstance(value, CodeType):
+        return value.co_code, value.co_names, describe(value.co_consts)
+    if isinstance(value, tuple):
+        return getattr(value, "_fields", ()), *map(describe, value)
+    if isinstance(value, frozenset):
+        return sorted(map(repr, value))
+    if isinstance(value, np.ndarray | np.generic):
+        return value.dtype.str, value.shape, value.tobytes()
+    return getattr(value, "__name__", value), getattr(value, "_fields", ())
+
+
+def digest(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def argument_type(value: Any) -> Hashable:
+    """Equal for arguments that Numba compiles alike, and much quicker than `numba.typeof`."""
+    if isinstance(value, np.ndarray):
+        flags = value.flags
+        layout = "C" if flags.c_contiguous else "F" if flags.f_contiguous else "A"
+        return value.dtype, value.ndim, layout, flags.writeable, flags.aligned
+    return (type(value), *map(argument_type, value)) if isinstance(value, tuple) else type(value)
