@@ -10,7 +10,10 @@ from hypothesis import strategies as st
 import steadywhite as sw
 from steadywhite.color.angles import recovery_error
 from steadywhite.color.spaces import SRGB
+from steadywhite.pipeline.records import records
+from steadywhite.pipeline.result import Result
 from steadywhite.pipeline.track_files import keys_of
+from steadywhite.temporal.track import LightTrack
 
 # As version 1 wrote it. It must open in every later release.
 VERSION_1 = """file,frame,method,r,g,b,kelvin,tint,confidence,space,time,shot,version
@@ -53,8 +56,49 @@ def test_keys_blend_within_a_shot_and_hold_elsewhere(read):
 
 def test_kelvin_counts_where_there_is_no_rgb(read):
     assert read("frame,kelvin\n0,3200\n")[0].kelvin == pytest.approx(3200, abs=5)
-    with pytest.warns(sw.Notice, match="kelvin"):
-        assert read(VERSION_1.replace("6504", "3200"))[0].kelvin > 6000
+
+
+@pytest.mark.parametrize("rgb", ["0.57735027", "0.5774", "0.58"])
+def test_what_was_edited_in_version_1_wins(read, rgb):
+    table = VERSION_1.replace("0.57735027", rgb)
+    assert read(table)[0].kelvin == pytest.approx(6504, abs=2)
+    assert read(table.replace("6504", "3217"))[0].kelvin == pytest.approx(3217, abs=2)
+    assert read(table.replace("9.6", "-20"))[0].tint == pytest.approx(-20, abs=0.1)
+    assert read(table.replace("6504,9.6", "3200,0"))[0].kelvin == pytest.approx(3200, abs=2)
+    assert recovery_error(read(table.replace(rgb, "0.7", 1))[0], [0.7, float(rgb), float(rgb)]) < 1e-6
+
+
+def test_a_new_rgb_of_unit_length_wins_in_version_1(read):
+    with pytest.warns(sw.Notice, match="r, g, b, which were used"):
+        light = read(VERSION_1.replace("0.57735027,0.57735027,0.57735027", "0.64,0.6,0.48"))[0]
+    assert recovery_error(light, [0.64, 0.6, 0.48]) < 1e-6
+
+
+def test_a_saved_track_keeps_its_grey_its_exposure_and_its_adaptation(read):
+    lights = np.array([[3**-0.5] * 3, [0.8, 0.6, 0]])
+    track = LightTrack(lights, SRGB, (0, 1), exposures=np.array([1, 1.25]), adaptations=(None, "von-kries"))
+    saved = read(json.dumps(list(records(Result(Path("a.mp4"), track=track), "auto"))), name="track.json")
+    assert np.ptp(saved.lights[0]) == 0
+    assert (saved.exposures.tolist(), saved.adaptations) == ([1, 1.25], track.adaptations)
+
+
+def test_a_column_without_effect_is_named(read):
+    with pytest.warns(sw.Notice, match="'temperature' has no effect"):
+        read("frame,r,g,b,temperature\n0,1,1,1,3200\n")
+
+
+def test_a_misspelt_key_is_refused_in_json(read):
+    with pytest.raises(sw.FileError, match="'tnit' meant to be 'tint'"):
+        read('[{"frame": 0, "kelvin": 3200, "tnit": 20}]', name="track.json")
+
+
+def test_the_tracks_of_a_release(data):
+    folder = data / "released/578368f"
+    saved = [
+        [entry[channel] for channel in "rgb"] for entry in json.loads((folder / "track.json").read_text())
+    ]
+    for name in ("track.csv", "track.json"):
+        np.testing.assert_allclose(keys_of(folder / name, [Path("clip.mp4")], SRGB).lights, saved, atol=1e-7)
 
 
 def test_a_table_of_several_videos_gives_the_rows_of_this_one(read):
@@ -72,7 +116,12 @@ def test_a_table_of_several_videos_gives_the_rows_of_this_one(read):
         ("frame,r,g,b\n-1,1,1,1\n", "from 0"),
         ("frame,r,g,b\n0,0,0,0\n", "line 2"),
         ("frame,r,g\n0,1,1\n", "b must be a number"),
-        ("frame,r,g,b,version\n0,1,1,1,2\n", "newer"),
+        ("frame,r,g,b,version\n0,1,1,1,3\n", "newer"),
+        ("frame,kelvin,tnit\n0,3200,20\n", "'tnit' meant to be 'tint'"),
+        ("frame,kelvin,strength\n0,3200,0.5\n", "strength and keep are for photos"),
+        ("frame,kelvin,exposure\n0,3200,0\n", "line 2: exposure is a factor"),
+        ("frame,kelvin,adaptation\n0,3200,kries\n", "line 2: unknown adaptation"),
+        ("frame,r,kelvin\n0,,\n", "no light"),
         ("frame,r,g,b,space\n0,1,1,1,camera\n", "camera"),
         ("frame,r,g,b\n9,1,1,1\n", "ends at frame 9"),
         ("frame,r,g,b\n0,1,1,1\n1,1,1,1\n2,1,1,1\n", "ends at frame 2"),

@@ -5,25 +5,29 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from steadywhite.color.illuminant import Illuminant
+from steadywhite.temporal.track import LightTrack
 
 if TYPE_CHECKING:
     from steadywhite.pipeline.result import Result
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# Those of version 1 keep their places.
 COLUMNS = (
     *("file", "frame", "method", "r", "g", "b", "kelvin", "tint", "confidence", "space"),
-    *("time", "shot", "version"),
+    *("time", "shot", "version", "group", "strength", "keep", "exposure", "adaptation", "as_written"),
 )
 
 
-def record(
-    file: Path, frame: int, method: str, light: Illuminant, time: float | None = None, shot: int | None = None
-) -> dict[str, object]:
+def record(file: Path, frame: int, method: str, light: Illuminant, **more: object) -> dict[str, object]:
+    """`as_written` repeats the light as text, which no spreadsheet rounds, and so tells what was edited."""
     kelvin = None if light.kelvin is None else round(light.kelvin)
     tint = None if light.tint is None else round(light.tint, 1) + 0.0
-    rgb = (round(channel, 8) for channel in light.rgb)
-    values = (str(file), frame, method, *rgb, kelvin, tint, round(light.confidence, 3), light.space.name)
-    return dict(zip(COLUMNS, (*values, time, shot, FORMAT_VERSION), strict=True))
+    r, g, b = (round(channel, 8) for channel in light.rgb)
+    exact = [*(f"{channel:.12f}" for channel in light.rgb), f"{light.confidence:.3g}"]
+    cells = dict.fromkeys(COLUMNS) | more
+    cells.update(file=str(file), frame=frame, method=method, r=r, g=g, b=b, kelvin=kelvin, tint=tint)
+    cells.update(confidence=round(light.confidence, 3), space=light.space.name, version=FORMAT_VERSION)
+    return cells | {"as_written": " ".join(exact if kelvin is None else [*exact, str(kelvin), str(tint)])}
 
 
 def records(
@@ -34,13 +38,17 @@ def records(
     if track is None or result.frame is not None:
         frame = result.frame or 0
         if result.light is not None:
-            yield record(
-                source, frame, method, result.light, None, None if track is None else track.shot_of(frame)
-            )
+            yield record(source, frame, method, result.light, group=result.group, **_in_track(track, frame))
         return
-    for number, shot in enumerate(track.shots):
+    for shot in track.shots:
         for frame in [shot.start] if by_shot else range(shot.start, shot.stop):
             time = None if track.times is None else round(float(track.times[frame]), 6)
-            yield record(
-                source, frame, method, track.typical(shot) if by_shot else track[frame], time, number
-            )
+            light = track.typical(shot) if by_shot else track[frame]
+            yield record(source, frame, method, light, time=time, **_in_track(track, frame))
+
+
+def _in_track(track: LightTrack | None, frame: int) -> dict[str, object]:
+    if track is None:
+        return {}
+    exposure = None if track.exposures is None else round(track.exposure_at(frame), 10)
+    return {"shot": track.shot_of(frame), "exposure": exposure, "adaptation": track.adaptation_at(frame)}

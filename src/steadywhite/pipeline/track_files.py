@@ -1,24 +1,19 @@
 """Read a track that `estimate` saved, and that the user may have edited."""
 
-import json
-from collections.abc import Collection, Iterator
-from functools import lru_cache
-from pathlib import Path, PureWindowsPath
+from collections.abc import Collection
+from pathlib import Path
 
 import numpy as np
 
 from steadywhite.arrays import Mask
-from steadywhite.color.illuminant import Illuminant
-from steadywhite.color.spaces import SPACES, ColorSpace, color_space
-from steadywhite.errors import FileError, UsageError, notify
-from steadywhite.io.tables import MAX_BYTES, Row, read_table
+from steadywhite.color.spaces import ColorSpace
+from steadywhite.errors import FileError
+from steadywhite.io.tables import Row
+from steadywhite.pipeline.light_rows import adaptation_of, exposure_of, light_of, read_rows, strength_of
 from steadywhite.pipeline.options import PathLike
-from steadywhite.pipeline.records import FORMAT_VERSION
+from steadywhite.pipeline.row_matching import match_names
 from steadywhite.temporal.keys import Keys
 from steadywhite.temporal.track import LightTrack
-
-# Kelvin and tint are saved rounded, and a spreadsheet may round r, g and b too.
-_SAME_MIRED, _SAME_TINT = 5.0, 3.0
 
 
 def keys_of(track: PathLike | LightTrack, sources: Collection[Path], space: ColorSpace) -> Keys:
@@ -26,29 +21,33 @@ def keys_of(track: PathLike | LightTrack, sources: Collection[Path], space: Colo
     if isinstance(track, LightTrack):
         return Keys.of(track, space)
     path = Path(track)
-    # For each way of naming the input, from the most exact: frame, then line, shot and light.
-    paths, names = {str(source) for source in sources}, {source.name for source in sources}
-    found: tuple[list[tuple[int, int, str, tuple[float, ...]]], ...] = ([], [], [])
-    files = set()
-    for row in (
-        _json_rows(path) if path.suffix.lower() == ".json" else read_table(path, ("frame", ("r", "kelvin")))
-    ):
-        file = row.text("file")
-        files.add(file)
-        rank = 0 if file in paths else 1 if PureWindowsPath(file).name in names else 2
-        key = (_frame(row), row.line, row.text("shot"), _light(row, space).rgb)
-        for group in found[rank:] if file else found:
-            group.append(key)
-    keys = sorted(next((group for group in found if group), []))
+    files = dict.fromkeys(filter(None, (row.text("file") for row in read_rows(path, "frame"))))
+    own = {"", *(match_names(files, sources, path).names.values() or files)}
+    keys = sorted(
+        (
+            _frame(row),
+            row.line,
+            row.text("shot"),
+            light_of(row, space).rgb,
+            exposure_of(row),
+            adaptation_of(row),
+        )
+        for row in read_rows(path, "frame")
+        if row.text("file") in own
+    )
     if not keys:
         raise FileError(path, "holds no light for any frame")
-    frames, lines, shots, lights = zip(*keys, strict=True)
+    frames, lines, shots, lights, exposures, adaptations = zip(*keys, strict=True)
     if (repeats := np.flatnonzero(np.diff(frames) == 0)).size:
-        at, hint = repeats[0], "; its file column does not single out this input" * (len(files - {""}) > 1)
+        at, hint = repeats[0], "; its file column does not single out this input" * (len(own) > 2)
         raise FileError(
             path, f"frame {frames[at]} is on both line {lines[at]} and line {lines[at + 1]}{hint}"
         )
-    return Keys(np.array(frames), np.array(lights), _shot_starts(shots), space)
+    factors = None if set(exposures) == {1} else np.array(exposures)
+    cuts = _shot_starts(shots)
+    return Keys(
+        np.array(frames), np.array(lights), cuts, space, factors, adaptations if any(adaptations) else None
+    )
 
 
 def _shot_starts(shots: tuple[str, ...]) -> Mask:
@@ -60,50 +59,8 @@ def _shot_starts(shots: tuple[str, ...]) -> Mask:
 
 
 def _frame(row: Row) -> int:
-    if row.text("version") and row.number("version") > FORMAT_VERSION:
-        raise row.error(f"version {row.text('version')} needs a newer steadywhite")
+    if strength_of(row) not in (None, 1):
+        raise row.error("strength and keep are for photos, with --lights; a track takes --strength")
     if (frame := row.integer("frame")) < 0:
         raise row.error(f"frames count from 0; got {frame}")
     return frame
-
-
-def _light(row: Row, space: ColorSpace) -> Illuminant:
-    kelvin, tint = (row.number(column) if row.text(column) else None for column in ("kelvin", "tint"))
-    name = row.text("space").lower()
-    try:
-        if kelvin is not None and not any(map(row.text, "rgb")):
-            return Illuminant.from_kelvin(kelvin, tint, space)
-        own = name in ("", space.name.lower()) or (name not in SPACES and name.startswith("h273"))
-        light = Illuminant.of([row.number(channel) for channel in "rgb"], space if own else color_space(name))
-        if kelvin and _differs(light, kelvin, tint):
-            used = "disagrees with r, g, b, which were used; empty those to set kelvin"
-            notify(f"in {row.path.name}, kelvin or tint {used}")
-        return light.in_space(space)
-    except UsageError as error:
-        raise row.error(str(error)) from None
-
-
-@lru_cache(maxsize=1)
-def _differs(light: Illuminant, kelvin: float, tint: float | None) -> bool:
-    if light.kelvin is None or light.tint is None:
-        return False
-    return abs(1e6 / light.kelvin - 1e6 / kelvin) > _SAME_MIRED or (
-        tint is not None and abs(light.tint - tint) > _SAME_TINT
-    )
-
-
-def _json_rows(path: Path) -> Iterator[Row]:
-    """Entries are numbered as a table's lines are."""
-    try:
-        if path.stat().st_size > MAX_BYTES // 4:
-            raise FileError(path, f"is larger than the limit of {MAX_BYTES >> 22} MiB for JSON; use CSV")
-        entries = json.loads(path.read_bytes())
-    except OSError as error:
-        raise FileError(path, error.strerror or str(error)) from error
-    except (ValueError, RecursionError) as error:
-        raise FileError(path, f"is not JSON: {error}") from None
-    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
-        raise FileError(path, "must be a list of objects, each with frame, r, g and b")
-    for number, entry in enumerate(entries, 1):
-        cells = {key.strip().lower(): str(value).strip() for key, value in entry.items() if value is not None}
-        yield Row(path, number, cells, ";")
