@@ -61,7 +61,9 @@ def _nearest(xyz: ArrayLike) -> tuple[float, float]:
     around = [nearest + 1, nearest, nearest - 1]
     along = (offsets[around] * _TANGENTS[around]).sum(axis=1)
     (du, dv), (tangent_u, tangent_v) = offsets[nearest], _TANGENTS[nearest]
-    return float(np.interp(0, along, _MIREDS[around])), float(TINT_PER_DUV * (dv * tangent_u - du * tangent_v))
+    return float(np.interp(0, along, _MIREDS[around])), float(
+        TINT_PER_DUV * (dv * tangent_u - du * tangent_v)
+    )
 
 
 def nearest_mired(xyz: ArrayLike) -> float:
