@@ -35,7 +35,7 @@ class Calibration:
 
     @classmethod
     def of(cls, from_xyz: ArrayLike, white: Chromaticity = D65, forward: ArrayLike | None = None) -> Self:
-        """`forward` takes balanced sensor values to XYZ with any white. By default it follows from the rest."""
+        """`forward` takes balanced sensor values to XYZ with any white. By default it is derived."""
         matrix, light = np.reshape(from_xyz, (3, 3)), xy_to_xyz(white)
         if not (np.isfinite(matrix).all() and np.linalg.cond(matrix) < 1e4 and (matrix @ light > 0).all()):
             raise ValueError("its colour matrix is not that of a camera")

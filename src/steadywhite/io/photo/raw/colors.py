@@ -93,7 +93,7 @@ def _space(stated: list[Stated]) -> ColorSpace:
 def _known_to_libraw(raw: Any) -> list[Stated]:
     if raw.rgb_xyz_matrix.any():
         return [(np.array(raw.rgb_xyz_matrix[: raw.num_colors], np.float64), D65, None)]
-    # A maker's own matrix starts from balanced values. Without the gains for daylight it tells no temperature.
+    # A maker's own matrix starts from balanced values. It tells no temperature without daylight gains.
     daylight = np.array(raw.daylight_whitebalance[:3])
     has_own = raw.num_colors == 3 and np.allclose(raw.color_matrix.sum(axis=1), 1, atol=0.05)
     if has_own and daylight.min() > 0 and np.ptp(daylight):

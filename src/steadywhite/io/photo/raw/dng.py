@@ -21,7 +21,7 @@ Stated: TypeAlias = tuple[Floats, Chromaticity, Floats | None]
 _SENSOR_DATA = (32803, 34892)
 _LOSSY_JPEG, _FLOATS = 34892, 3
 _BASELINE_EXPOSURE_OFFSET = 51109
-# The tags of each calibration: light, colour matrix, camera calibration, forward matrix, and the light's data.
+# The tags of each calibration: light, colour matrix, camera calibration, forward matrix, light's data.
 _CALIBRATIONS = (
     (Base.CalibrationIlluminant1, Base.ColorMatrix1, Base.CameraCalibration1, Base.ForwardMatrix1, 52533),
     (Base.CalibrationIlluminant2, Base.ColorMatrix2, Base.CameraCalibration2, Base.ForwardMatrix2, 52534),

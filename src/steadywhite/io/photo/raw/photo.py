@@ -70,7 +70,7 @@ class RawPhoto:
         return description.read_tags(self._content, self._embedded, self._sensor.libraw)
 
     def sensor(self, max_side: int) -> Floats:
-        """Upright linear sensor RGB as float32, where 1 is the stated white level, averaged down to a size."""
+        """Upright linear sensor RGB as float32, averaged down to a size. 1 is the stated white level."""
         pixels = self.picture.pixels
         scale = min(1, max_side / max(pixels.shape[:2]))
         size = (max(1, round(pixels.shape[1] * scale)), max(1, round(pixels.shape[0] * scale)))

@@ -1,4 +1,4 @@
-"""A RAW file's sensor values: unpacked and demosaiced by LibRaw, with the steps of a DNG that it leaves out."""
+"""A RAW file's sensor values: unpacked and demosaiced by LibRaw, with the DNG steps that it leaves out."""
 
 import io
 import os
@@ -78,7 +78,7 @@ class Sensor:
         return self._finished(self._processed(gains, half_size=False), gains)
 
     def built_in_matrix(self) -> Floats:
-        """From balanced RGB to linear sRGB. LibRaw knows it for some old cameras, but shows it only in use."""
+        """From balanced RGB to linear sRGB. LibRaw knows it for some old cameras, but only uses it."""
         before, after = (
             self._processed(np.ones(3), half_size=True, space=space)[::4, ::4].reshape(-1, 3).astype(float)
             for space in (rawpy.ColorSpace.raw, rawpy.ColorSpace.sRGB)
@@ -150,7 +150,7 @@ class Sensor:
         return np.atleast_3d(self.libraw.raw_image)[top:bottom, left:right, : self.colors]
 
     def _spread_levels(self, dng: Dng) -> None:
-        """Bring black to 0 and white to the top, if levels vary by plane, row or column, or opcodes need it."""
+        """Bring black to 0 and white to the top, if the levels are not uniform or opcodes need it."""
         pixels = self._active(dng)
         height, width, planes = pixels.shape
         if dng.keeps_its_levels:
