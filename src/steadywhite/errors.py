@@ -14,15 +14,35 @@ Called = TypeVar("Called", bound=Callable[..., Any])
 
 
 class SteadywhiteError(Exception):
-    """The base of every error that steadywhite raises on purpose."""
+    """The base of every error that steadywhite raises on purpose.
+
+    >>> issubclass(UsageError, SteadywhiteError) and issubclass(FileError, SteadywhiteError)
+    True
+    """
 
 
 class UsageError(SteadywhiteError, ValueError):
-    """An argument is wrong. The message says what to pass."""
+    """An argument is wrong. The message says what to pass.
+
+    >>> import steadywhite as sw
+    >>> sw.Settings(strength=3)
+    Traceback (most recent call last):
+    steadywhite.errors.UsageError: strength runs from 0 (no change) through 1 (full) to 2; got 3
+    """
 
 
 class FileError(SteadywhiteError):
-    """One file cannot be read or written. The message is one line: the file, then the cause."""
+    """One file cannot be read or written. The message is one line: the file, then the cause.
+
+    Attributes:
+        path: The file.
+        cause: What is wrong with it.
+
+    >>> import steadywhite as sw
+    >>> sw.estimate_file("missing.jpg")
+    Traceback (most recent call last):
+    steadywhite.errors.FileError: missing.jpg: no such file
+    """
 
     def __init__(self, path: str | os.PathLike[str], cause: str) -> None:
         super().__init__(path, cause)
@@ -33,7 +53,12 @@ class FileError(SteadywhiteError):
 
 
 class Notice(UserWarning):
-    """The job succeeded, but not quite as asked."""
+    """The job succeeded, but not quite as asked.
+
+    >>> import numpy as np, steadywhite as sw
+    >>> with warnings.catch_warnings(action="ignore", category=sw.Notice):
+    ...     black = sw.correct(np.zeros((8, 8, 3), np.uint8))
+    """
 
 
 _collected: ContextVar[list[str] | None] = ContextVar("notices", default=None)
@@ -43,7 +68,11 @@ def notify(message: str) -> None:
     """Tell the user: through the enclosing `collect_notices`, or else as a `Notice` warning."""
     notices = _collected.get()
     if notices is None:
-        warnings.warn(message, Notice, stacklevel=3)
+        # The warning names the user's own line.
+        level, frame = 1, inspect.currentframe()
+        while frame and frame.f_globals.get("__name__", "").startswith("steadywhite."):
+            level, frame = level + 1, frame.f_back
+        warnings.warn(message, Notice, stacklevel=level)
     elif message not in notices:
         notices.append(message)
 

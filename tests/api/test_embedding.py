@@ -10,7 +10,7 @@ from photo_files import warm_photo
 
 import steadywhite as sw
 
-EXAMPLES = Path(__file__).parent.parent / "examples"
+EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
 def test_the_preprocessing_example(capsys):

@@ -56,7 +56,7 @@ def test_a_grey_array_is_left_as_it_is(shape, axis):
 def test_alpha_is_kept_and_what_it_hides_is_no_evidence():
     image = np.dstack([PHOTO, np.tile(np.arange(32, dtype=np.uint8) // 8 * 80, (24, 1))])
     image[:, :8, :3] = (0, 200, 0)
-    assert recovery_error(sw.estimate(image, "gray-world"), sw.estimate(PHOTO[:, 8:], "gray-world")) < 1e-3
+    assert sw.estimate(image, "gray-world") == sw.estimate(PHOTO, "gray-world", mask=image[..., 3] > 0)
     fixed = sw.correct(image, WARM)
     np.testing.assert_array_equal(fixed, np.dstack([sw.correct(image[..., :3], WARM), image[..., 3]]))
 

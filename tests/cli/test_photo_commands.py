@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 from photo_files import colorfulness, load, save, warm_photo
@@ -235,7 +236,7 @@ def test_a_card_of_any_shade_comes_out_grey(tmp_path, level):
 
 def test_only_the_files_that_a_ground_truth_lists_are_camera_data(tmp_path):
     for name in ("listed.png", "other.png"):
-        save(tmp_path / name, warm_photo().astype(np.uint16) * 257)
+        cv2.imwrite(name, warm_photo().astype(np.uint16) * 257)
     (tmp_path / "ground_truth.csv").write_text("File;R;G;B\nLISTED.png;1;1;1\n")
     rows = json.loads(run("estimate", "listed.png", "other.png", "-f", "json", *GRAY_WORLD).stdout)
     assert [row["space"] for row in rows] == ["camera", "srgb"]

@@ -3,21 +3,27 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
 from steadywhite.cli import options
 from steadywhite.cli.terminal import printable
 
 
 def demo(
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="A folder. [default: a new one, steadywhite-demo]")
+        Path | None,
+        options.option(options.OUTPUT, "FOLDER", "[default: a new one, steadywhite-demo]", "--output", "-o"),
     ] = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Correct a photo with a colour cast and a flickering video, and write before and after side by side."""
+    """Correct a sample photo and a flickering video.
+
+    It writes before and after side by side, and needs no input of your own.
+
+    \b
+    Example:
+      steadywhite demo -o demo/
+    """
     from steadywhite.color.angles import recovery_error
-    from steadywhite.pipeline.demo import CAST, photo_demo, video_demo
+    from steadywhite.demo import CAST, photo_demo, video_demo
     from steadywhite.temporal.stability import standard_distance
 
     folder = output or _unused_folder()

@@ -8,10 +8,15 @@ from typing import Annotated, Any
 
 import typer
 
+from steadywhite.cli.options import FINDING
+
 Plugins = Annotated[
     list[Path] | None,
     typer.Option(
-        "--plugin", metavar="FILE.py", help="Run this file, and use its functions as methods by name."
+        "--plugin",
+        metavar="FILE.py",
+        help="Run this file, and use its functions as methods by name.",
+        rich_help_panel=FINDING,
     ),
 ]
 

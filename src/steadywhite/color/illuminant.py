@@ -80,7 +80,7 @@ class Illuminant:
     def from_kelvin(cls, kelvin: float, tint: float | None = None, space: str | ColorSpace = SRGB) -> Self:
         """Without a tint: a black body up to 4000 K, daylight from 5000 K, and a blend between."""
         target = color_space(space)
-        return cls.of(_in_gamut(np.linalg.solve(target.to_xyz, temperature_to_xyz(kelvin, tint))), target)
+        return cls.of(_in_gamut(target.light_from_xyz(temperature_to_xyz(kelvin, tint))), target)
 
     def in_space(self, space: ColorSpace) -> "Illuminant":
         """The same light in other primaries."""
@@ -91,12 +91,12 @@ class Illuminant:
             )
         if space.matrix == self.space.matrix:
             return replace(self, space=space)
-        rgb = _in_gamut(self.space.matrix_to(space) @ self.rgb)
+        rgb = _in_gamut(space.light_from_xyz(self.space.light_to_xyz(self.rgb)))
         return replace(self, rgb=self.of(rgb).rgb, space=space)
 
     @cached_property
     def _temperature(self) -> tuple[float, float] | None:
-        return None if self.space.matrix is None else xyz_to_temperature(self.space.to_xyz @ self.rgb)
+        return None if self.space.matrix is None else xyz_to_temperature(self.space.light_to_xyz(self.rgb))
 
     @property
     def kelvin(self) -> float | None:

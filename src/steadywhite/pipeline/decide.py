@@ -33,6 +33,7 @@ class Decision:
         variation: h x w x 3 factors on the light, where it varies over the picture.
         exposure: A factor on the brightness.
         strength: For this picture, in place of the job's.
+        adaptation: "von-kries" where the cast is known not to lie behind a tone curve. The job's outranks it.
         estimate: What the method measured, before any caution.
         remark: What the user should be told about it.
     """
@@ -41,6 +42,7 @@ class Decision:
     variation: Floats | None = None
     exposure: float = 1.0
     strength: float | None = None
+    adaptation: str | None = None
     estimate: Illuminant | None = None
     remark: str | None = None
 
@@ -128,6 +130,8 @@ def correction_for(
     light = decision.light.in_space(space)
     strength = settings.strength if decision.strength is None else decision.strength
     variation, adaptation, max_gain = decision.variation, adaptation_for(space, settings, picture), MAX_GAIN
+    if decision.adaptation and adaptation == "camera" and settings.adaptation is None:
+        adaptation = decision.adaptation
     if starting_light is not None:
         if adaptation != "von-kries":
             raise UsageError(

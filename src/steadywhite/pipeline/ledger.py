@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from threading import Lock
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from steadywhite.errors import FileError
 
@@ -22,7 +22,7 @@ _DIGITS = 24
 
 
 class Entry(NamedTuple):
-    """One written file, or with `light` and no `output`, what is to be removed from one in place.
+    """One written file, or with a `decision` and no `output`, what is to be removed from one in place.
 
     `levels_up` is how far above the output lies the first folder that holds the input too; None in place.
     """
@@ -32,7 +32,7 @@ class Entry(NamedTuple):
     source: str = ""
     output: str = ""
     levels_up: int | None = None
-    light: list[float] | None = None
+    decision: dict[str, Any] | None = None
 
 
 def digest(content: bytes) -> str:

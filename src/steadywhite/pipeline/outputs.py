@@ -35,6 +35,8 @@ def options_digest(settings: Settings) -> str:
         return digest(cloudpickle.dumps(value))
 
     chosen = {n: described(getattr(settings, n)) for n in settings.chosen if n not in _NO_BEARING_ON_OUTPUT}
+    # These may be among the files that a run in place replaces. Elsewhere, the light that they give counts.
+    chosen |= {name: getattr(settings, name).name for name in ("reference", "match") if name in chosen}
     if "method" in chosen:
         values = (getattr(settings.estimator, item.name) for item in fields(settings.estimator))
         chosen["method's files"] = [described(value) for value in values if isinstance(value, Path)]
@@ -66,7 +68,12 @@ class Outputs:
         task = self._task
         if was_replaced(task, self._options):
             return True
-        wanted = [path for path in (task.target, task.picture, task.plot) if path is not None]
+        copied = (
+            task.copy_target is not None and task.copy_target.is_file() and self._is_ours(task.copy_target)
+        )
+        wanted = [
+            path for path in (task.copy_target if copied else task.target, task.picture, task.plot) if path
+        ]
         if task.resumes and not self._overwrite:
             self._done = {path for path in wanted if os.path.exists(path) and self._is_ours(path)}  # noqa: PTH110
         for path in set(wanted) - self._done:

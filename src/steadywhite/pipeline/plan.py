@@ -60,6 +60,13 @@ def plan(
         task = Task(
             source, video, target, picture, in_place=in_place, resumes=bool(output and not target_file)
         )
+        if (
+            target
+            and source.suffix.lower() in HEIF_SUFFIXES
+            and suffix != source.suffix
+            and not (target_file or wanted)
+        ):
+            task = task._replace(copy_target=target.with_suffix(source.suffix))
         if not (video or (sequence and sequence_of(source) not in sequences)):
             return task
         sequences.add(sequence_of(source))

@@ -33,9 +33,11 @@ def run(tasks: Tasks, settings: Settings, batch: Batch) -> Iterator[Result[Illum
         return batch.results(work, tasks)
     listed = list(tasks)
     share = _ANALYSIS_SHARE if listed[0].target else 1.0
-    if (decided := decided_earlier(listed, options)) is None:
+    # What a table or a file to match says does not depend on the other inputs.
+    interdependent = settings.lights is None and settings.match is None
+    if not interdependent or (decided := decided_earlier(listed, settings, options)) is None:
         decided = decider(listed, settings, batch.part(0, share))
-        if not settings.dry_run:
+        if interdependent and not settings.dry_run:
             remember_decisions(listed, decided, options)
     return _carry_out(listed, decided, settings, partial(batch.part(share, 1).results, work))
 

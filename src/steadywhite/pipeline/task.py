@@ -20,6 +20,7 @@ class Task(NamedTuple):
 
     Attributes:
         target: The corrected file; or with `frame_suffix`, the folder for a video's frames.
+        copy_target: Where the source goes if it needs no change, when its format cannot be written.
         picture: Its preview, or if there is no target, its map of evidence or its overlay.
         plot: The plot of its light track.
         luts: How the name of each shot's LUT begins.
@@ -34,6 +35,7 @@ class Task(NamedTuple):
     picture: Path | None = None
     plot: Path | None = None
     luts: Path | None = None
+    copy_target: Path | None = None
     frame_suffix: str | None = None
     in_place: bool = False
     resumes: bool = False

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from steadywhite.api.calls import relight
 from steadywhite.arrays import Array, Floats
 from steadywhite.color.illuminant import Illuminant
 from steadywhite.color.spaces import SRGB
@@ -28,8 +29,8 @@ def sample_photo() -> Picture:
 
 
 def under(picture: Picture, light: Illuminant) -> Array:
-    """sRGB values, 0 to 1, of the picture as if lit by the light."""
-    return SRGB.curve.encode(picture.linear * np.array(light) / max(light.rgb))
+    """sRGB values, 0 to 1, of the picture as a camera set to daylight would take it under the light."""
+    return relight(picture.pixels, light) / 255
 
 
 def photo_demo(folder: Path, overwrite: bool) -> tuple[Illuminant, list[Path]]:
