@@ -55,6 +55,7 @@ def write_dng(
     taken=None,
     preview=None,
     tags=None,
+    smallest=0,
 ):
     """`scene` is H x W x colours from 0 to 1, or H x W stored values. `preview` is 8-bit sRGB.
 
@@ -98,7 +99,8 @@ def write_dng(
         }
     content = bytearray(b"II*\0\0\0\0\0")
     struct.pack_into("<I", content, 4, _directory(content, first))
-    path.write_bytes(content)
+    # RawTherapee opens no file that is much smaller.
+    path.write_bytes(content.ljust(smallest, b"\0"))
     return path
 
 

@@ -16,7 +16,7 @@ from steadywhite.arrays import Floats
 from steadywhite.color import curves
 from steadywhite.color.cones import adapt_xyz
 from steadywhite.color.spaces import D65, SRGB, Chromaticity, ColorSpace, xy_to_xyz
-from steadywhite.color.temperature import nearest_mired
+from steadywhite.color.temperature import nearest_temperature
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Calibration:
             raise ValueError("its colour matrix is not that of a camera")
         to_xyz = np.linalg.inv(matrix) * (matrix @ light) if forward is None else np.reshape(forward, (3, 3))
         to_srgb = np.linalg.solve(SRGB.to_xyz, adapt_xyz(to_xyz.sum(axis=1), xy_to_xyz(D65)) @ to_xyz)
-        return cls(nearest_mired(light), tuple(matrix.ravel().tolist()), tuple(to_srgb.ravel().tolist()))
+        return cls(_mired(light), tuple(matrix.ravel().tolist()), tuple(to_srgb.ravel().tolist()))
 
 
 @dataclass(frozen=True)
@@ -53,11 +53,11 @@ class CameraSpace(ColorSpace):
     @classmethod
     def of(cls, calibrations: Iterable[Calibration]) -> Self:
         ordered = tuple(sorted({each.mired: each for each in calibrations}.values(), key=lambda c: c.mired))
-        to_xyz = np.linalg.inv(_between(ordered, nearest_mired(xy_to_xyz(D65)))[0])
+        to_xyz = np.linalg.inv(_between(ordered, _mired(xy_to_xyz(D65)))[0])
         return cls("camera", curves.LINEAR, tuple(to_xyz.ravel().tolist()), "camera", calibrations=ordered)
 
     def light_from_xyz(self, xyz: ArrayLike) -> Floats:
-        return np.asarray(_between(self.calibrations, nearest_mired(xyz))[0] @ np.asarray(xyz))
+        return np.asarray(_between(self.calibrations, _mired(xyz))[0] @ np.asarray(xyz))
 
     def light_to_xyz(self, rgb: ArrayLike) -> Floats:
         return np.linalg.solve(self._matrices_for(rgb)[0], np.asarray(rgb))
@@ -72,7 +72,7 @@ class CameraSpace(ColorSpace):
         while high - low > 0.01:
             middle = (low + high) / 2
             xyz = np.linalg.solve(_between(self.calibrations, middle)[0], np.asarray(light))
-            low, high = (middle, high) if nearest_mired(xyz) > middle else (low, middle)
+            low, high = (middle, high) if _mired(xyz) > middle else (low, middle)
         return _between(self.calibrations, (low + high) / 2)
 
 
@@ -81,3 +81,7 @@ def _between(calibrations: Sequence[Calibration], mired: float) -> tuple[Floats,
     weights = [np.interp(mired, mireds, one) for one in np.eye(len(mireds))]
     from_xyz, to_srgb = np.reshape(np.dot(weights, [c.from_xyz + c.to_srgb for c in calibrations]), (2, 3, 3))
     return from_xyz, to_srgb
+
+
+def _mired(xyz: ArrayLike) -> float:
+    return 1e6 / nearest_temperature(xyz)[0]

@@ -49,32 +49,26 @@ _MIREDS = np.linspace(1e6 / MAX_KELVIN - 1, 1e6 / MIN_KELVIN + 1, 993)
 _POINTS, _TANGENTS = _locus(_MIREDS)
 
 
-def _nearest(xyz: ArrayLike) -> tuple[float, float]:
-    """The mired of the nearest point of the locus, and the tint. It is NaN where there is none."""
+def nearest_temperature(xyz: ArrayLike) -> tuple[float, float]:
+    """The kelvin of the most similar black body, however unlike it, and the tint: NaN past either end."""
     x, y, z = np.asarray(xyz, dtype=np.float64)
     if y <= 0 or x + 15 * y + 3 * z <= 0:
-        return float(_MIREDS[0]), np.nan
+        return 1e6 / float(_MIREDS[0]), np.nan
     offsets = np.array([4 * x, 6 * y]) / (x + 15 * y + 3 * z) - _POINTS
     nearest = int(np.argmin(np.einsum("ij,ij->i", offsets, offsets)))
     if nearest in (0, len(_MIREDS) - 1):
-        return float(_MIREDS[nearest]), np.nan
+        return 1e6 / float(_MIREDS[nearest]), np.nan
     around = [nearest + 1, nearest, nearest - 1]
     along = (offsets[around] * _TANGENTS[around]).sum(axis=1)
     (du, dv), (tangent_u, tangent_v) = offsets[nearest], _TANGENTS[nearest]
-    return float(np.interp(0, along, _MIREDS[around])), float(
-        TINT_PER_DUV * (dv * tangent_u - du * tangent_v)
-    )
-
-
-def nearest_mired(xyz: ArrayLike) -> float:
-    """A million over the temperature of the most similar black body, however unlike it the colour is."""
-    return _nearest(xyz)[0]
+    tint = float(TINT_PER_DUV * (dv * tangent_u - du * tangent_v))
+    return 1e6 / float(np.interp(0, along, _MIREDS[around])), tint
 
 
 def xyz_to_temperature(xyz: ArrayLike) -> tuple[float, float] | None:
     """(kelvin, tint), or None for a colour that has no temperature in the range."""
-    mired, tint = _nearest(xyz)
-    return (1e6 / mired, tint) if abs(tint) <= MAX_TINT else None
+    kelvin, tint = nearest_temperature(xyz)
+    return (kelvin, tint) if abs(tint) <= MAX_TINT else None
 
 
 def temperature_to_xyz(kelvin: float, tint: float | None = None) -> Floats:

@@ -71,10 +71,17 @@ def exif_block(tags: Tags, space: ColorSpace) -> bytes | None:
     return exif.block_of(tags | {IFD.Exif: details, Base.Orientation: 1})
 
 
-def xmp_packet(path: Path, content: bytes) -> bytes | None:
+def own_xmp(content: bytes) -> bytes | None:
+    """The XMP inside a RAW file, without its wrapper."""
+    stated = _tiff_tags(content).get(Base.XMLPacket)
+    # Files that are no kind of TIFF keep it near their start, in a box or in their JPEG.
+    found = _PACKET.search(stated if isinstance(stated, bytes) else content[: 1 << 21])
+    return found and b'<x:xmpmeta xmlns:x="adobe:ns:meta/">\n ' + found[0] + b"\n</x:xmpmeta>\n"
+
+
+def xmp_packet(path: Path, own: bytes | None) -> bytes | None:
     """The rating, keywords, rights and the like: the file's own, and over them those of its sidecars."""
-    own = _tiff_tags(content).get(Base.XMLPacket)
-    packets = {path: own if isinstance(own, bytes) else content[: 1 << 21]}
+    packets = {path: own or b""}
     sidecars = [
         base.with_name(base.name + end) for base in (path.with_suffix(""), path) for end in (".xmp", ".XMP")
     ]

@@ -69,6 +69,10 @@ class RawPhoto:
         """Its EXIF, as `read_tags` gives it."""
         return description.read_tags(self._content, self._embedded, self._sensor.libraw)
 
+    @property
+    def own_xmp(self) -> bytes | None:
+        return description.own_xmp(self._content)
+
     def sensor(self, max_side: int) -> Floats:
         """Upright linear sensor RGB as float32, averaged down to a size. 1 is the stated white level."""
         pixels = self.picture.pixels
@@ -105,7 +109,7 @@ class RawPhoto:
         pixels = self._developed(balanced, rendering, correction, space)
         colors = 1 if self.is_gray and space == SRGB else 3
         raster = Raster(format="raw", pixels=pixels[..., :colors], colors=colors, space=space)
-        exif, xmp = description.exif_block(self.tags, space), description.xmp_packet(self.path, self._content)
+        exif, xmp = description.exif_block(self.tags, space), description.xmp_packet(self.path, self.own_xmp)
         write_raster(replace(raster, exif=exif, xmp=xmp), Picture(pixels, space), target, settings.quality)
 
     def _developed(
