@@ -18,6 +18,7 @@ from steadywhite._parallel.jobs import run_jobs
 from steadywhite.cli import app
 
 distributed = pytest.importorskip("distributed")
+pytestmark = pytest.mark.filterwarnings("ignore:skipped")
 
 
 @pytest.fixture(scope="module")

@@ -2,10 +2,16 @@ import shutil
 
 import numpy as np
 import pytest
+from scenes import WARM, portrait, to_linear
 
+import steadywhite as sw
+from steadywhite import model_files
+from steadywhite.color.angles import recovery_error
 from steadywhite.errors import FileError
 from steadywhite.model_files import load_model, shipped_path
+from steadywhite.model_runtime import with_opencv
 
+LEARNED = ["auto", "fc4", "siie", "quasi-unsupervised", "ffcc", "natural-statistics", "stages"]
 CAMERA = shipped_path("auto-camera")
 
 
@@ -50,3 +56,23 @@ def test_a_model_is_loaded_once_until_its_file_changes(tmp_path):
 def test_a_graph_that_does_not_take_the_inputs_is_a_file_error():
     with pytest.raises(FileError, match="does not run"):
         load_model(None, "auto-camera")(other=np.zeros(3, np.float32))
+
+
+@pytest.mark.filterwarnings("ignore::steadywhite.Notice")
+@pytest.mark.parametrize("method", LEARNED)
+def test_opencv_runs_the_shipped_models_as_onnx_runtime_does(method, monkeypatch):
+    pytest.importorskip("onnxruntime")
+    pytest.importorskip("onnx")
+    pytest.importorskip("cv2", minversion="5")
+
+    def lights():
+        model_files._load.cache_clear()
+        photo = portrait()[::2, ::2]
+        batch = np.stack([photo, sw.relight(photo, WARM)])
+        raw = to_linear(photo[:200]) * (0.5, 1, 0.6)
+        return [*sw.estimate(batch, method, caution="none"), sw.estimate(raw, method, space="camera")]
+
+    expected = lights()
+    monkeypatch.setattr(model_files, "open_graph", with_opencv)
+    assert recovery_error(lights(), expected).max() < 0.05
+    model_files._load.cache_clear()

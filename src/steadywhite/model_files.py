@@ -1,7 +1,4 @@
-"""Model files: one ONNX graph with its weights, and a JSON description among its metadata.
-
-ONNX Runtime is handed the file's bytes and has only its built-in operators, so a model brings no code.
-"""
+"""Model files: one ONNX graph with its weights, and a JSON description among its metadata."""
 
 import json
 import os
@@ -13,13 +10,13 @@ from typing import Any
 
 from steadywhite.arrays import Array
 from steadywhite.errors import FileError
+from steadywhite.model_runtime import Run, open_graph
 
 FORMAT_VERSION = 1
 METADATA_KEY = "steadywhite"
 LARGEST_FILE = 2**30
 
 _SHIPPED = Path(__file__).parent / "weights"
-_FATAL_ONLY = 4
 
 
 @dataclass(frozen=True)
@@ -29,12 +26,13 @@ class Model:
     path: Path
     kind: str
     settings: Mapping[str, Any]
-    session: Any
+    metadata: Mapping[str, str]
+    run: Run
 
     def __call__(self, **inputs: Array) -> list[Array]:
         try:
-            return list(self.session.run(None, inputs))
-        except Exception as error:  # ONNX Runtime's errors have no base of their own.
+            return self.run(inputs)
+        except Exception as error:  # The runtimes' errors have no base of their own.
             raise FileError(self.path, f"the model does not run: {error}") from error
 
 
@@ -59,20 +57,14 @@ def load_model(path: str | os.PathLike[str] | None, *kinds: str) -> Model:
 
 @lru_cache(maxsize=16)
 def _load(file: Path, *version: int) -> Model:
-    import onnxruntime
-
-    options = onnxruntime.SessionOptions()
-    # Callers already spread pictures over the cores, and a session with no threads survives a fork.
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    options.log_severity_level = _FATAL_ONLY
     content = file.read_bytes()
     try:
-        session = onnxruntime.InferenceSession(
-            content, options, providers=["CPUExecutionProvider"], enable_fallback=0
-        )
-        description = json.loads(session.get_modelmeta().custom_metadata_map[METADATA_KEY])
+        run, metadata = open_graph(content)
+        description = json.loads(metadata[METADATA_KEY])
         newer = description["version"] > FORMAT_VERSION
-        model = None if newer else Model(file, description["kind"], dict(description["settings"]), session)
+        model = (
+            None if newer else Model(file, description["kind"], dict(description["settings"]), metadata, run)
+        )
     except Exception as error:
         raise FileError(file, "is damaged, or is not a model made by `steadywhite train`") from error
     if model is None:

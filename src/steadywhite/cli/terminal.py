@@ -60,6 +60,7 @@ def reporting_errors(command: Callable[Parameters, None]) -> Callable[Parameters
                 # Dropping the job's generators stops its workers, which must happen before we say so.
                 traceback.clear_frames(interrupt.__traceback__)
                 discard_partial_outputs()
+                tell_notices()
                 tell("error", "interrupted; unfinished output was removed")
                 raise typer.Exit(130) from None
             finally:

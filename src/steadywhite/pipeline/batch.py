@@ -72,7 +72,13 @@ class Batch:
 
     def results(self, work: Callable[..., Result[Light]], tasks: Tasks) -> Iterator[Result[Light]]:
         for outcome in self.outcomes(work, tasks):
-            yield replace(outcome.value, notices=outcome.notices) if outcome.value else failure(outcome)
+            task, result = outcome.item, outcome.value
+            if result is None:
+                yield failure(outcome)
+                continue
+            # A cluster's workers answer with absolute paths.
+            target = result.target and (task.target or task.source).with_name(result.target.name)
+            yield replace(result, source=task.source, target=target, notices=outcome.notices)
 
 
 def _clear_up(task: Task) -> None:
