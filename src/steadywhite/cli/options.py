@@ -91,7 +91,12 @@ Start = Annotated[str | None, option(VIDEO, "TIME", "Begin here: seconds, or as 
 Duration = Annotated[str | None, option(VIDEO, "TIME", "Take only so much: seconds, or as 1:30.")]
 Space = Annotated[
     str | None,
-    option(READING, "NAME", "Read the pixels as this space: srgb, linear-srgb, camera, s-log3, v-log..."),
+    option(
+        READING,
+        "NAME",
+        "Read the pixels as this space, whatever the file says: srgb, linear-srgb, camera..., or log: "
+        "s-log3, v-log, canon-log3, logc3, f-log, f-log2, apple-log.",
+    ),
 ]
 Levels = Annotated[str | None, option(READING, "BLACK,WHITE", "The stored values of black and of clipping.")]
 Workers = Annotated[

@@ -4,7 +4,7 @@ import hashlib
 import os
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import count, takewhile
 from pathlib import Path
@@ -56,6 +56,51 @@ def atomic_output(
         raise FileError(target, f"cannot be written: {error.strerror or error}") from error
 
 
+@contextmanager
+def atomic_folder(
+    target: Path, replaceable: Callable[[str], bool], *, overwrite: bool = False, allowed: int = 0o777
+) -> Iterator[Path]:
+    """A hidden folder, whose files appear in the target if the block succeeds.
+
+    With `overwrite` they replace all that is there, but only if each name there is `replaceable`.
+    """
+
+    def files_in_the_way() -> list[Path]:
+        files = sorted(target.glob("[!.]*")) if target.is_dir() else [target] * os.path.lexists(target)
+        if files and not overwrite:
+            raise FileError(target, "already exists; pass --overwrite to replace it")
+        for file in (file for file in files if file == target or not replaceable(file.name)):
+            raise FileError(file, "is in the way, and is not one of the files that would be written")
+        return files
+
+    try:
+        files_in_the_way()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with _claimed(target, 0o600) as claim:
+            # Whoever may read the files may enter.
+            (partial := _folder_of(claim)).mkdir(0o777 & (allowed | allowed >> 2 & 0o111))
+            yield partial
+            for file in files_in_the_way():
+                file.unlink()
+            if target.exists():
+                for file in partial.iterdir():
+                    file.replace(target / file.name)
+            else:
+                partial.rename(target)
+            _discard(claim)
+    except OSError as error:
+        raise FileError(target, f"cannot be written: {error.strerror or error}") from error
+
+
+def _folder_of(claim: Path) -> Path:
+    return claim.with_name(f"{claim.name}.folder")
+
+
+def _discard(partial: Path) -> None:
+    shutil.rmtree(_folder_of(partial), ignore_errors=True)
+    partial.unlink(missing_ok=True)
+
+
 def _take_over(partial: Path, target: Path, old: os.stat_result) -> None:
     if sys.platform != "win32":
         for owner in (-1, old.st_uid):
@@ -88,7 +133,7 @@ def _claimed(target: Path, mode: int) -> Iterator[Path]:
             claim.close()
         yield partial
     except BaseException:
-        partial.unlink(missing_ok=True)
+        _discard(partial)
         _unfinished.discard(partial)
         raise
     else:
@@ -114,7 +159,7 @@ def _lock(descriptor: int) -> bool:
 def _removed_if_abandoned(partial: Path) -> bool:
     with suppress(OSError), partial.open("rb+") as file:
         if _lock(file.fileno()) and os.path.samestat(os.fstat(file.fileno()), partial.lstat()):
-            partial.unlink()
+            _discard(partial)
             return True
     return False
 
@@ -123,7 +168,7 @@ def discard_partial_outputs() -> None:
     """For a process that is about to exit without unwinding."""
     for partial in list(_unfinished):
         with suppress(OSError):
-            partial.unlink()
+            _discard(partial)
 
 
 def remove_abandoned(target: Path) -> None:

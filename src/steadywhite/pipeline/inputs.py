@@ -56,13 +56,13 @@ def find_inputs(
                 continue
             if is_link:
                 linked.add(path.resolve())
-            if is_folder:
+            if _is_earlier_output(path, depth):
+                skipped.add(path, "made by an earlier run from another file in this folder")
+            elif is_folder:
                 if (real := path.resolve()) not in closed and (is_link or real not in linked):
                     yield from walk(path, depth + 1)
             elif path.suffix.lower() not in suffixes:
                 skipped.add(path, f"{path.suffix.lower() or 'suffix-less'} files are not read here")
-            elif _is_earlier_output(path, depth):
-                skipped.add(path, "made by an earlier run from another file in this folder")
             else:
                 yield path
 

@@ -42,7 +42,7 @@ def digest(content: bytes) -> str:
 def file_digest(path: Path) -> str:
     """Of a folder, that of its files."""
     if path.is_dir():
-        return digest(" ".join(map(file_digest, sorted(path.iterdir()))).encode())
+        return digest(" ".join(map(file_digest, sorted(path.glob("[!.]*")))).encode())
     try:
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()[:_DIGITS]

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
 from functools import cached_property
@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from steadywhite.errors import FileError, told_losses
-from steadywhite.io.atomic import atomic_output, refuse_existing
+from steadywhite.io.atomic import atomic_folder, atomic_output, refuse_existing
 from steadywhite.pipeline.ledger import Entry, digest, entries_for, file_digest, record
 from steadywhite.pipeline.options import Settings
 from steadywhite.pipeline.task import Task
@@ -104,11 +104,22 @@ class Outputs:
                     task.source, f"was not replaced, as the result cannot hold all of it ({losses[0]}); "
                     "write to another place with -o",
                 )  # fmt: skip
-            if task.resumes:
-                # Before the file gets its name, so that no result is ever there without its line.
-                levels_up = None if in_place else _levels_up(place, task.source)
-                entry = Entry(place.name, self._options, self._source, file_digest(partial), levels_up)
-                record(place.parent, [entry], durably=in_place)
+            self._record(place, partial, in_place)
+
+    @contextmanager
+    def folder(self, path: Path, replaceable: Callable[[str], bool]) -> Iterator[Path]:
+        """Likewise a folder. Only files with `replaceable` names are ever removed from an old one."""
+        overwrite = self._overwrite or path in self._done
+        with atomic_folder(path, replaceable, overwrite=overwrite, allowed=self._permissions) as partial:
+            yield partial
+            self._record(path, partial, in_place=False)
+
+    def _record(self, place: Path, partial: Path, in_place: bool) -> None:
+        """Before the file gets its name, so that no result is ever there without its line."""
+        if self._task.resumes:
+            levels_up = None if in_place else _levels_up(place, self._task.source)
+            entry = Entry(place.name, self._options, self._source, file_digest(partial), levels_up)
+            record(place.parent, [entry], durably=in_place)
 
     @cached_property
     def _source(self) -> str:
