@@ -30,8 +30,9 @@ def warm(count=10):
 
 
 def correct(source, target, **options):
+    given = any(options.get(name) for name in ("illuminant", "kelvin", "gray_card", "track"))
     with collect_notices():
-        return sw.correct_file(source, target, **QUICK | options)
+        return sw.correct_file(source, target, **({"preset": "veryfast"} if given else QUICK) | options)
 
 
 def mean_colors(path):
@@ -184,7 +185,7 @@ def test_real_files_come_out_as_they_went_in(data):
         if not source.name.startswith(("av1", "h264_4k", "hevc_hlg", "prores")):
             notices = correct(source, source.name, preset="ultrafast", kelvin=5000).notices
             assert facts(source.name) == facts(source), source.name
-            assert any("Dolby Vision" in notice for notice in notices) == source.name.startswith("dolby")
+            assert all("--preset" in notice for notice in notices), source.name
 
 
 def test_one_frame_and_a_flat_video():

@@ -12,6 +12,7 @@ from steadywhite.color.virtual_camera import rendered_light, sensor_matrix, unto
 from steadywhite.errors import FileError, UsageError, notify
 from steadywhite.estimators.caution import believed
 from steadywhite.io.video import is_video
+from steadywhite.io.video.settings import Span
 from steadywhite.pipeline.batch import Batch
 from steadywhite.pipeline.decide import Decision, adaptation_for, with_nudges
 from steadywhite.pipeline.options import Settings
@@ -37,7 +38,7 @@ def reference_light(settings: Settings, first_input: Path) -> Illuminant:
     if is_video(path):
         from steadywhite.io.video.pictures import read_pictures
 
-        frame = next(read_pictures(path))
+        frame = next(read_pictures(path, span=Span(None if settings.reference else settings.start)))
         picture, size = Picture(frame.pixels, settings.space or frame.space), (frame.height, frame.width)
     else:
         photo = open_photo(path, settings)

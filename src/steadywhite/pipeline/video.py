@@ -1,144 +1,194 @@
-"""The jobs on one video. It is read twice: once for its light track, and once to be corrected."""
+"""The jobs on one video: a first reading finds its light track, and a second corrects it."""
 
 from array import array
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from av import VideoFrame
 
 from steadywhite.color.illuminant import Illuminant
 from steadywhite.color.spaces import ColorSpace, color_space
 from steadywhite.correction.planes import apply_to_planes
-from steadywhite.errors import FileError, UsageError, notify
-from steadywhite.io.video.pictures import picture_of
-from steadywhite.io.video.planes import planes_of
-from steadywhite.io.video.reader import open_video
-from steadywhite.io.video.writer import rewriting
-from steadywhite.pipeline.decide import Decision, correction_for, known_light
-from steadywhite.pipeline.options import Progress, Settings
+from steadywhite.errors import UsageError, notify, told_losses
+from steadywhite.io.video.footage import Footage
+from steadywhite.io.video.reader import Video, open_video
+from steadywhite.io.video.writer import Rewriter
+from steadywhite.pipeline.decide import correction_for, known_light
+from steadywhite.pipeline.first_reading import Reading, as_asked, pictures_of
+from steadywhite.pipeline.options import Progress, Settings, flag
 from steadywhite.pipeline.outputs import Outputs
 from steadywhite.pipeline.result import Result
-from steadywhite.pipeline.sources import user_mask
 from steadywhite.pipeline.task import Task
 from steadywhite.pipeline.track_files import keys_of
-from steadywhite.pipeline.track_outputs import notify_unknown, write_track_outputs
-from steadywhite.pixels.picture import Picture
+from steadywhite.pipeline.track_outputs import all_nudged, decision_at, notify_unknown, write_track_outputs
+from steadywhite.pipeline.video_views import FrameFolder, Watcher, is_frame_name, video_preview
 from steadywhite.pixels.planes import Planes
 from steadywhite.temporal.keys import Keys
 from steadywhite.temporal.track import LightTrack
-from steadywhite.temporal.tracking import ESTIMATE_EVERY, light_track
+from steadywhite.temporal.tracking import light_track
 
 # Roughly the share of a correction's time that the first reading takes.
 _ANALYSIS_SHARE = 0.2
 
 
 def process_video(
-    task: Task, reading: Iterator[Planes], settings: Settings, outputs: Outputs, progress: Progress
+    task: Task, reading: Reading, settings: Settings, outputs: Outputs, progress: Progress
 ) -> Result[Illuminant]:
-    if settings.local:
-        raise FileError(
-            task.source, "is a video, in which a map of the light would flicker; local is for photos"
+    _refuse_unsuitable(task, settings)
+    with open_video(task.source, reading.video.span) as video:
+        footage = Footage.of(video)
+        if settings.space is not None:
+            footage = replace(footage, space=color_space(settings.space))
+        job = _Job(task, settings, reading, video, footage, progress)
+        track = (
+            job.estimate() if task.target is None or settings.dry_run else job.correct(task.target, outputs)
         )
-    if task.target is None or settings.dry_run:
-        track = _estimate(task, reading, settings, progress)
-    else:
-        track = _correct(task, reading, settings, outputs, progress)
-    changed = settings.strength > 0 and bool(np.ptp(track.lights, axis=1).max() > 1e-9)
+    changed = settings.strength > 0 and not track.changes_nothing
     return Result(task.source, task.target, track.typical(), track=track, changed=changed)
 
 
-def _estimate(task: Task, reading: Iterator[Planes], settings: Settings, progress: Progress) -> LightTrack:
-    if task.picture is not None and task.target is None:
-        notify("maps of the evidence are made for photos only")
-    with open_video(task.source) as video:
-        total = video.expected_count
-    track = _track(reading, settings, lambda done: progress(done, total), task.plot is not None)
-    write_track_outputs(track, task.source.name, task, settings)
-    return track
+def _refuse_unsuitable(task: Task, settings: Settings) -> None:
+    if settings.local:
+        raise UsageError("is a video, in which a map of the light would flicker; --local is for photos")
+    if task.in_place and (settings.start or settings.duration):
+        raise UsageError(
+            "would be lost but for the part that --start and --duration pick; write it elsewhere"
+        )
+    for name in ("codec", "crf", "preset") if task.frame_suffix else ():
+        if name in settings.chosen:
+            raise UsageError(f"becomes a folder of frames, on which {flag(name)} would have no effect")
 
 
-def _correct(
-    task: Task, reading: Iterator[Planes], settings: Settings, outputs: Outputs, progress: Progress
-) -> LightTrack:
-    """Write the corrected video, and return the lights that were removed."""
-    assert task.target is not None
-    with ExitStack() as files:
-        # Every output is opened first, so that none is refused only after the long work.
-        preview = task.picture and files.enter_context(outputs.file(task.picture))
-        partial = files.enter_context(outputs.file(task.target))
-        job = files.enter_context(rewriting(task.source, partial, settings.encoding))
-        space, total = _space(planes_of(job.first), settings), job.expected_count
-        keys, measured, share = _given_keys(task, space, settings), None, 0.0
-        if keys is None:
-            share = _ANALYSIS_SHARE
-            measured = _track(reading, settings, lambda done: progress(share * done, total))
-            keys, total = Keys.of(measured, space), len(measured)
-        previewed = (0, (total or 0) // 2) if preview else ()
-        for index, frame in enumerate(job.frames()):
-            correction = correction_for(Decision(keys.light_at(index)), space, settings)
-            before = _picture(planes_of(frame), settings) if index in previewed else None
-            if not correction.changes_nothing:
-                # The decoder still predicts later frames from this one.
-                frame.make_writable()
-                apply_to_planes(correction, planes_of(frame))
-            if preview and before is not None:
-                _write_preview(before, _picture(planes_of(frame), settings), preview)
-            progress(share * (total or 0) + (1 - share) * (index + 1), total)
-        return keys.track(index + 1) if measured is None else measured
+class _Job:
+    """`reading` is the first reading, and `video` is the file opened again."""
+
+    def __init__(
+        self,
+        task: Task,
+        settings: Settings,
+        reading: Reading,
+        video: Video,
+        footage: Footage,
+        progress: Progress,
+    ) -> None:
+        self.task, self.settings, self.progress = task, settings, progress
+        self.reading, self.video, self.footage = reading, video, footage
+        self.given = _given_keys(task, footage.space, settings)
+        self.total, self.times = video.expected_count, array("d")
+
+    def estimate(self) -> LightTrack:
+        if self.task.picture is not None and self.task.target is None:
+            notify("maps of the evidence are made for photos only")
+        track = self._first_reading(share=1.0)
+        write_track_outputs(track, self.task.source.name, self.task, self.settings, nudged=True)
+        return track
+
+    def correct(self, target: Path, outputs: Outputs) -> LightTrack:
+        """Write the outputs, and return the lights that were removed."""
+        task, settings = self.task, self.settings
+        with ExitStack() as files:
+            # Every output is opened first, so that none is refused only after the long work.
+            writer, watchers = None, list[Watcher]()
+            if task.picture is not None and not outputs.is_done(task.picture):
+                partial = files.enter_context(outputs.file(task.picture))
+                watchers.append(
+                    files.enter_context(video_preview(partial, self.footage, settings, self.total))
+                )
+            if task.frame_suffix and not outputs.is_done(target):
+                folder = files.enter_context(outputs.folder(target, is_frame_name))
+                watchers.append(FrameFolder(folder, task.frame_suffix, self.footage, settings))
+            elif not outputs.is_done(target):
+                partial = files.enter_context(outputs.file(target))
+                writer = Rewriter(self.video, self.footage, partial, settings.encoding)
+
+            keys, track = self.given, None
+            if keys is None or _changes_nothing(keys, settings):
+                # Even for a copy, as only decoding shows that a video is whole.
+                track = self._first_reading(_ANALYSIS_SHARE)
+                keys, self.total = Keys.of(track, self.footage.space), len(track)
+            if writer and _changes_nothing(keys, settings) and writer.copy(self.reading.video.is_uniform):
+                writer = None
+            if writer or watchers:
+                self._second_reading(keys, writer, watchers, _ANALYSIS_SHARE if track else 0.0)
+            self.progress(len(self.times), len(self.times))
+            if task.in_place and told_losses():
+                # Leaving the block refuses to replace the original.
+                return keys.track(int(keys.frames[-1]) + 1)
+            return track or self._given_track()
+
+    def _first_reading(self, share: float) -> LightTrack:
+        settings = self.settings
+
+        def timed() -> Iterator[Planes]:
+            for planes in self.reading.planes:
+                self.times.append(planes.time)
+                yield planes
+                self.progress(share * len(self.times), self.total)
+
+        if self.given is not None:
+            for _ in timed():
+                pass
+            return self._given_track()
+        track = light_track(
+            pictures_of(timed(), settings),
+            settings.estimator,
+            mode=settings.mode,
+            caution=settings.caution,
+            all_estimates=self.task.plot is not None,
+            deflicker_exposure=settings.deflicker_exposure,
+        )
+        notify_unknown(track)
+        return replace(all_nudged(track, settings), times=np.array(self.times))
+
+    def _given_track(self) -> LightTrack:
+        assert self.given is not None
+        return replace(self.given.track(len(self.times)), times=np.array(self.times))
+
+    def _second_reading(
+        self, keys: Keys, writer: Rewriter | None, watchers: list[Watcher], share: float
+    ) -> None:
+        settings, kept = self.settings, self.reading.again()
+        with ExitStack() as files:
+            # A copy has read `self.video` to its end.
+            video = (
+                self.video if writer else files.enter_context(open_video(self.task.source, self.video.span))
+            )
+            contents = kept or video.contents()
+            frames: Iterable[VideoFrame] = (item for item in contents if isinstance(item, VideoFrame))
+            frames = files.enter_context(writer.encoding(contents) if writer else nullcontext(frames))
+            if self.task.in_place and told_losses():
+                return
+            reader, self.times = self.reading.video if kept else video, array("d")
+            for index, frame in enumerate(frames):
+                self.times.append(reader.seconds(frame))
+                for watcher in watchers:
+                    watcher.before(frame)
+                correction = correction_for(decision_at(keys, index), self.footage.space, settings)
+                if not correction.changes_nothing:
+                    # The decoder may still predict later frames from this one.
+                    frame.make_writable()
+                    apply_to_planes(correction, as_asked(reader.planes(frame), settings))
+                for watcher in watchers:
+                    watcher.after(frame)
+                self.progress(share * (self.total or 0) + (1 - share) * (index + 1), self.total)
 
 
-def _write_preview(before: Picture, after: Picture, target: Path) -> None:
-    from steadywhite.pipeline.preview import write_side_by_side
-    from steadywhite.pixels.display import for_display
-
-    write_side_by_side(for_display(before), for_display(after), target)
-
-
-def _picture(planes: Planes, settings: Settings) -> Picture:
-    return Picture(picture_of(planes).pixels, _space(planes, settings))
-
-
-def _space(planes: Planes, settings: Settings) -> ColorSpace:
-    if settings.levels is not None:
-        raise UsageError("levels are for photos: a video states its own range")
-    return planes.coding.space if settings.space is None else color_space(settings.space)
+def _changes_nothing(keys: Keys, settings: Settings) -> bool:
+    steady = keys.exposures is None or bool((keys.exposures == 1).all())
+    return not settings.strength or (steady and bool(np.ptp(keys.lights, axis=1).max() < 1e-9))
 
 
 def _given_keys(task: Task, space: ColorSpace, settings: Settings) -> Keys | None:
-    if (track := task.track or settings.track) is not None:
-        return keys_of(track, [task.source], space)
-    light = task.decision.light.in_space(space) if task.decision else known_light(settings, space)
-    return None if light is None else Keys.of(LightTrack(np.array([light]), space), space)
-
-
-def _track(
-    reading: Iterator[Planes],
-    settings: Settings,
-    progress: Callable[[int], None],
-    all_estimates: bool = False,
-) -> LightTrack:
-    times = array("d")
-
-    def pictures() -> Iterator[Picture]:
-        mask = None
-        for planes in reading:
-            picture = _picture(planes, settings)
-            if settings.mask is not None:
-                mask = user_mask(settings, picture.height, picture.width) if mask is None else mask
-                picture = Picture(picture.pixels, picture.space, mask=mask)
-            times.append(planes.time)
-            yield picture
-            progress(len(times))
-
-    track = light_track(
-        pictures(),
-        settings.estimator,
-        mode=settings.mode,
-        caution=settings.caution,
-        every=ESTIMATE_EVERY,
-        all_estimates=all_estimates,
-    )
-    notify_unknown(track)
-    return replace(track, times=np.asarray(times))
+    """With the nudges, which a task's decision already has."""
+    if (track := task.track or settings.track or settings.lights) is not None:
+        return all_nudged(keys_of(track, [task.source], space), settings)
+    if (decision := task.decision) is not None:
+        lights, exposures = np.array([decision.light.in_space(space)]), np.array([decision.exposure])
+        return Keys.of(
+            LightTrack(lights, space, exposures=exposures, adaptations=(decision.adaptation,)), space
+        )
+    light = known_light(settings, space)
+    return light and all_nudged(Keys.of(LightTrack(np.array([light]), space), space), settings)

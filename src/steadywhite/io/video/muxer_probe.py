@@ -1,4 +1,4 @@
-"""Find out whether a container takes a stream, which only trying shows."""
+"""Find out what a container makes of a stream, which only trying shows."""
 
 import io
 from collections.abc import Callable
@@ -7,16 +7,21 @@ from contextlib import suppress
 import av
 from av.container import OutputContainer
 
+from steadywhite.io.video.containers import Container
+from steadywhite.io.video.library import ANY_TEXT
 
-def starts(muxer: str, add_stream: Callable[[OutputContainer], object]) -> bool:
-    trial = av.open(io.BytesIO(), "w", format=muxer)
+
+def trial_file(container: Container, fill: Callable[[OutputContainer], object]) -> bytes | None:
+    """The file that `fill` makes by adding streams and perhaps packets. None if they are refused."""
+    content = io.BytesIO()
+    trial = av.open(content, "w", container.muxer, container_options=container.options, **ANY_TEXT)
     try:
-        add_stream(trial)
+        fill(trial)
         trial.start_encoding()
     except (av.FFmpegError, ValueError):
-        return False
+        return None
     finally:
         # Some muxers cannot finish a file without frames.
         with suppress(av.FFmpegError):
             trial.close()
-    return True
+    return content.getvalue()

@@ -1,4 +1,4 @@
-"""What a user may choose about encoding. This file imports nothing heavy."""
+"""What a user may choose about reading and encoding. This file imports nothing heavy."""
 
 from dataclasses import dataclass
 
@@ -23,3 +23,23 @@ class EncoderSettings:
             raise unknown_name("preset", self.preset, PRESETS)
         if self.crf is not None and not 0 <= self.crf <= 51:
             raise UsageError(f"crf runs from 0 (best) to 51 (smallest); got {self.crf:g}")
+        if self.codec in ("prores", "ffv1"):
+            if self.preset:
+                raise UsageError(f"--preset does not go with --codec {self.codec}, which has one speed")
+            if self.crf is not None and (self.crf or self.codec == "prores"):
+                raise UsageError(f"--crf does not go with --codec {self.codec}, which has one quality")
+
+
+@dataclass(frozen=True)
+class Span:
+    """A part of a video, in seconds from its beginning. By default all of it."""
+
+    start: float | None = None
+    duration: float | None = None
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.start and self.duration is None
+
+
+WHOLE = Span()

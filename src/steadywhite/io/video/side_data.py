@@ -6,11 +6,10 @@ from fractions import Fraction
 from av import VideoFrame
 
 from steadywhite.arrays import Array
-from steadywhite.errors import notify
+from steadywhite.errors import notify_loss
 from steadywhite.pixels.planes import DisplayMatrix
 
-_LOST = {
-    "DOVI_RPU_BUFFER": "Dolby Vision metadata",
+_NAMES = {
     "DOVI_METADATA": "Dolby Vision metadata",
     "DYNAMIC_HDR_PLUS": "HDR10+ metadata",
     "DYNAMIC_HDR_VIVID": "HDR Vivid metadata",
@@ -18,12 +17,19 @@ _LOST = {
     "SPHERICAL": "the 360-degree projection tag",
     "STEREO3D": "the stereo 3D tag",
     "ICC_PROFILE": "the ICC profile",
+    "A53_CC": "closed captions",
+    "MASTERING_DISPLAY_METADATA": "HDR10 mastering metadata",
+    "CONTENT_LIGHT_LEVEL": "HDR10 mastering metadata",
 }
-_HDR10 = dict.fromkeys(["MASTERING_DISPLAY_METADATA", "CONTENT_LIGHT_LEVEL"], "HDR10 mastering metadata")
 
 
 def _side_data(frame: VideoFrame) -> dict[str, bytes]:
     return {data.type.name: bytes(data) for data in frame.side_data.values()}
+
+
+def kinds_of(frame: VideoFrame) -> set[str]:
+    """Those that matter to a viewer."""
+    return {kind.name for kind in frame.side_data} & _NAMES.keys()
 
 
 def display_matrix(frame: VideoFrame) -> DisplayMatrix:
@@ -31,11 +37,16 @@ def display_matrix(frame: VideoFrame) -> DisplayMatrix:
     return None if data is None else struct.unpack("9i", bytes(data))
 
 
+def turn_of(matrix: DisplayMatrix) -> tuple[bool, bool, bool]:
+    """Whether a player swaps rows and columns, and whether it then flips them downwards and across."""
+    a, b, _, c, d, *_ = matrix or (1, 0, 0, 0, 1)
+    return (True, b < 0, c < 0) if abs(b) > abs(a) else (False, d < 0, a < 0)
+
+
 def as_shown(stored: Array, matrix: DisplayMatrix) -> Array:
     """An array that lies as the frame is stored, turned as a player shows it."""
-    a, b, _, c, d, *_ = matrix or (1, 0, 0, 0, 1)
-    turned, down, across = (stored.swapaxes(0, 1), b, c) if abs(b) > abs(a) else (stored, d, a)
-    return turned[:: -1 if down < 0 else 1, :: -1 if across < 0 else 1]
+    swapped, down, across = turn_of(matrix)
+    return (stored.swapaxes(0, 1) if swapped else stored)[:: -1 if down else 1, :: -1 if across else 1]
 
 
 def hdr10_parameters(frame: VideoFrame, encoder: str) -> list[str]:
@@ -60,7 +71,6 @@ def hdr10_parameters(frame: VideoFrame, encoder: str) -> list[str]:
     return parameters
 
 
-def notify_lost(frame: VideoFrame, keeps_hdr10: bool) -> None:
-    lost = _LOST if keeps_hdr10 else _LOST | _HDR10
-    for name in dict.fromkeys(lost[kind] for kind in _side_data(frame) if kind in lost):
-        notify(f"{name} cannot be carried over")
+def notify_lost(kinds: set[str]) -> None:
+    for name in dict.fromkeys(name for kind, name in _NAMES.items() if kind in kinds):
+        notify_loss(f"{name} cannot be carried over")

@@ -1,151 +1,254 @@
-"""Write a video again with changed frames, and with all else as it was."""
+"""Write a video again, with changed frames or with its own packets, and with all else as it was."""
 
-from collections.abc import Callable, Iterator
+import shutil
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 import av
-from av import Packet, VideoFrame, VideoStream
+from av import VideoFrame, VideoStream
 from av.container import OutputContainer
-from av.video.frame import PictureType
 
-from steadywhite.errors import FileError, notify
-from steadywhite.io.video import CONTAINERS
-from steadywhite.io.video.encoder import Encoder, choose_encoder
-from steadywhite.io.video.matroska import PADDING, set_display_size
-from steadywhite.io.video.passthrough_streams import (
-    QUICKTIME,
-    Carrier,
-    add_companion,
-    copy_labels,
-    fresh_tags,
-    needs_free_form_tags,
-)
-from steadywhite.io.video.reader import Video, open_video
+from steadywhite.errors import FileError, notify_loss
+from steadywhite.io.video.camera_tags import date_tags
+from steadywhite.io.video.coding import coding_of
+from steadywhite.io.video.containers import Container, codec_of, container_for
+from steadywhite.io.video.encoder_choice import Choice, choose_encoder
+from steadywhite.io.video.footage import Footage, first_packets
+from steadywhite.io.video.library import ANY_TEXT, fraction
+from steadywhite.io.video.matroska import Additions
+from steadywhite.io.video.passthrough_streams import Carrier, add_companion
+from steadywhite.io.video.playback import Playback, played_back
+from steadywhite.io.video.quicktime import Grafts
+from steadywhite.io.video.reader import Item, Video
 from steadywhite.io.video.settings import EncoderSettings
-from steadywhite.io.video.side_data import display_matrix
-
-
-@dataclass(frozen=True)
-class Rewrite:
-    """`frames()` yields each planar frame to be edited in place, and writes it before the next."""
-
-    first: VideoFrame
-    expected_count: int | None
-    frames: Callable[[], Iterator[VideoFrame]]
+from steadywhite.io.video.side_data import kinds_of, notify_lost, turn_of
+from steadywhite.io.video.tags import chapters_within, fresh_tags, needs_free_form
+from steadywhite.pixels.planes import UNSPECIFIED
 
 
 @contextmanager
-def rewriting(source: Path, target: Path, settings: EncoderSettings) -> Iterator[Rewrite]:
-    """The target is whole when the block ends without an error."""
-    muxer = CONTAINERS[target.suffix.lower()]
-    with open_video(source) as video:
-        with open_video(source) as probe:
-            first = next(probe.frames())
-        encoder = choose_encoder(video, first, muxer, settings)
-        if encoder is None:
-            kind = f"{settings.codec or 'this'} video of {first.width} x {first.height}"
-            raise FileError(target, f"cannot hold {kind}; try .mkv")
-        options = _muxer_options(video, muxer)
-        try:
-            with av.open(
-                f"file:{target}", "w", muxer, container_options=options, metadata_errors="surrogateescape"
-            ) as output:
-                yield Rewrite(first, video.expected_count, lambda: _passing_frames(video, output, encoder))
-        except av.FFmpegError as error:
-            raise FileError(target, f"cannot be written: {error.strerror}") from error
-        if aspect := _matroska_aspect(encoder, muxer):
-            set_display_size(target, aspect)
+def output_file(target: Path, container: Container, options: dict[str, str]) -> Iterator[OutputContainer]:
+    try:
+        options = container.options | options
+        with av.open(f"file:{target}", "w", container.muxer, container_options=options, **ANY_TEXT) as output:
+            yield output
+    except av.FFmpegError as error:
+        raise FileError(target, f"cannot be written: {error.strerror}") from error
 
 
-def _matroska_aspect(encoder: Encoder, muxer: str) -> Fraction | None:
-    """The display aspect, where pixels are not square and the container is Matroska."""
-    pixel, first = encoder.video.stream.sample_aspect_ratio, encoder.first
-    if muxer not in ("matroska", "webm") or not pixel or pixel == 1:
-        return None
-    return (pixel * Fraction(first.width, first.height)).limit_denominator(1 << 16)
+class Rewriter:
+    """Writes `target` from a `video` that is still unread. It refuses at once a file that cannot hold it."""
 
+    def __init__(self, video: Video, footage: Footage, target: Path, settings: EncoderSettings) -> None:
+        self._video, self._footage, self._target, self._settings = video, footage, target, settings
+        container = container_for(target, video.path, video.container)
+        self._grafts = container.is_quicktime and bool(video.movie.header)
+        self._skipped = 0 if video.span.is_whole else round((footage.start - video.origin) * footage.rate)
+        self._tags = fresh_tags(video.container.metadata, self._skipped, footage.rate)
+        if container.muxer != "mpegts":
+            self._tags = date_tags(footage.camcorder_message) | self._tags
+        if container.muxer == "avi" and "creation_time" in self._tags:
+            self._tags.setdefault("date", self._tags.pop("creation_time"))
+        self._container = container
+        self._holds_crop = container.is_matroska or self._grafts
+        shown = footage if self._holds_crop else footage.cropped()
+        self._choice: Choice = choose_encoder(shown, target, container, settings, self._tags)
 
-def _muxer_options(video: Video, muxer: str) -> dict[str, str]:
-    if muxer in QUICKTIME:
-        flags = "+faststart+use_metadata_tags" if needs_free_form_tags(video.container) else "+faststart"
-        # In the default milliseconds, an edit list would round the time of the first frame.
-        return {"movflags": flags, "movie_timescale": str(video.time_base.denominator)}
-    if muxer == "matroska":
-        # A checksum would not survive `set_display_size`.
-        return {"write_crc32": "0"}
-    return {"mpegts_copyts": "1"} if muxer == "mpegts" and video.container.format.name == muxer else {}
+    def copy(self, is_uniform: bool) -> bool:
+        """Write the video without encoding it, if the file can hold it just as it is.
 
+        Few containers can tell players of a change midway, so only one that `is_uniform` moves to another.
+        """
+        video, settings = self._video, self._settings
+        if (
+            not video.span.is_whole
+            or settings.crf is not None
+            or settings.codec not in (None, self._footage.codec)
+        ):
+            return False
+        if video.path.suffix.lower() == self._target.suffix.lower():
+            shutil.copyfile(video.path, self._target)
+            return True
+        if not is_uniform or (playback := self._playback_of_copy()) is None:
+            return False
+        with self._writing(playback, None) as (output, stream, carriers):
+            has_begun = False
+            for packet in map(self._shifted, video.packets()):
+                if packet.stream is not video.stream:
+                    output.mux(
+                        carriers[packet.stream_index].carry(packet) if packet.stream_index in carriers else []
+                    )
+                elif packet.size and (has_begun := has_begun or packet.is_keyframe):
+                    packet.stream = stream
+                    output.mux(packet)
+        return True
 
-def _passing_frames(video: Video, output: OutputContainer, encoder: Encoder) -> Iterator[VideoFrame]:
-    stream, carriers = _add_streams(video, output, encoder)
-    track = _Track(stream, encoder)
-    # A broadcast's clock starts anywhere. In another container that would be a long blank.
-    clocked = video.container.format.name in ("mpegts", "mpeg") and output.format.name != "mpegts"
-    start = Fraction(video.container.start_time or 0, av.time_base) if clocked else 0
-    for item in video.contents():
-        if start and item.time_base:
-            shift = round(start / item.time_base)
+    @contextmanager
+    def encoding(self, contents: Iterable[Item]) -> Iterator[Iterator[VideoFrame]]:
+        """Each frame, to be edited in place before the next is asked for. All losses are told by then.
+
+        `contents` are the video's, from any reading of it.
+        """
+        self._choice.tell_changes()
+
+        def frames() -> Iterator[VideoFrame]:
+            for item in contents:
+                if isinstance(item, VideoFrame):
+                    yield item
+                    output.mux(self._track.encode(self._shifted(item)))
+                elif carrier := carriers.get(item.stream_index):
+                    output.mux(carrier.carry(self._shifted(item)))
+            output.mux(self._track.encode(None))
+
+        with self._writing(self._choice.playback, self._choice) as (output, _, carriers):
+            yield frames()
+
+    def _playback_of_copy(self) -> Playback | None:
+        """None if a copy would not look the same."""
+        video, footage, container = self._video, self._footage, self._container
+        packets = first_packets(video)
+        is_reordered = video.stream.codec_context.has_b_frames
+        has_no_times = container.muxer == "asf" or video.demuxer in ("avi", "asf", "mpeg")
+        if (
+            container.counts_frames
+            or not container.may_hold("video", footage.codec)
+            or any(packet.pts is None for packet in packets)
+            or (is_reordered and has_no_times)
+            or (video.hides_frames and not container.is_quicktime)
+            or (any(footage.crop) and not self._holds_crop)
+            or (any(turn_of(footage.display_matrix)) and not container.has_rich_header)
+        ):
+            return None
+
+        def fill(trial: OutputContainer) -> None:
+            stream = self._add_copy(trial)
+            for packet in packets:
+                packet.stream = stream
+                trial.mux(packet)
+
+        played = played_back(container, fill, self._tags, footage.first)
+        if played is None or (played.coding, played.has_alpha) != (
+            coding_of(footage.first),
+            footage.has_alpha,
+        ):
+            return None
+        return played if container.is_matroska or played.aspect == footage.aspect else None
+
+    def _add_copy(self, output: OutputContainer) -> VideoStream:
+        stream, codec = self._video.stream, self._footage.codec
+        copy = output.add_stream_from_template(stream, opaque=True)
+        copy.metadata.update(
+            {name: value for name, value in stream.metadata.items() if name.lower() == "alpha_mode"}
+        )
+        copy.codec_context.sample_aspect_ratio, copy.codec_context.framerate = (
+            self._footage.aspect,
+            self._footage.rate,
+        )
+        if self._container.is_quicktime and codec in ("hevc", "prores"):
+            # Apple's players open no other tag for HEVC, and that of ProRes names its profile.
+            copy.codec_context.codec_tag = "hvc1" if codec == "hevc" else stream.codec_context.codec_tag
+        return copy
+
+    @contextmanager
+    def _writing(
+        self, playback: Playback, choice: Choice | None
+    ) -> Iterator[tuple[OutputContainer, VideoStream, dict[int, Carrier]]]:
+        video, container, carriers = self._video, self._container, {}
+        with output_file(self._target, container, self._muxer_options()) as output:
+            for stream in video.container.streams:
+                if stream is not video.stream:
+                    if carrier := add_companion(stream, video, output, container):
+                        carriers[stream.index] = carrier
+                elif choice is None:
+                    main = self._add_copy(output)
+                else:
+                    self._track = choice.encoder.add_to(output)
+                    main = self._track.stream
+            amendment = self._amendment(main, carriers, choice is None or choice.encoder.keeps_dolby_vision)
+            self._label(output, main, amendment.padding)
+            self._tell_losses(playback, amendment.side_data, is_copy=choice is None)
+            yield output, main, carriers
+            for carrier in carriers.values():
+                output.mux(carrier.carry(None))
+        amendment.write_into(self._target)
+
+    def _muxer_options(self) -> dict[str, str]:
+        video, container = self._video, self._container
+        if container.is_quicktime:
+            # A 3GP track has no name to pad, so its header can grow only at the end of the file.
+            flags = "" if self._grafts and container.muxer == "3gp" else "+faststart"
+            first = self._footage.first
+            # Unasked, the muxer writes colour tags only if none of the three is missing.
+            flags += "+write_colr" * ({first.colorspace, first.color_primaries} != {UNSPECIFIED})
+            flags += "+use_metadata_tags" if not self._grafts and needs_free_form(self._tags) else ""
+            return {
+                # In the default milliseconds, an edit list would round the time of the first frame.
+                "movie_timescale": str(video.time_base.denominator),
+                "use_stream_ids_as_track_ids": str(int(self._grafts)),
+            } | ({"movflags": flags} if flags else {})
+        return {"mpegts_copyts": "1"} if self._keeps_clock else {}
+
+    @property
+    def _keeps_clock(self) -> bool:
+        return self._container.muxer == self._video.demuxer == "mpegts" and self._video.span.is_whole
+
+    @property
+    def _start(self) -> Fraction:
+        """The source's time at which the output starts. A broadcast's clock would leave a long blank."""
+        if not self._video.span.is_whole:
+            return self._footage.start
+        return self._video.origin if self._video.is_broadcast and not self._keeps_clock else Fraction(0)
+
+    def _shifted(self, item: Any) -> Any:
+        """A frame or a packet, in the output's time."""
+        if (start := self._start) and item.time_base:
+            shift = round(start / fraction(item.time_base))
             item.pts, item.dts = (None if time is None else time - shift for time in (item.pts, item.dts))
-        if isinstance(item, VideoFrame):
-            yield item
-            output.mux(track.encode(item))
-        elif carry := carriers.get(item.stream.index):
-            output.mux(carry(item))
-    output.mux(track.encode(None))
-    for carry in carriers.values():
-        output.mux(carry(None))
+        return item
 
+    def _amendment(self, main: VideoStream, carriers: dict[int, Carrier], dolby: bool) -> Grafts | Additions:
+        """What is put into the header when the muxer has finished."""
+        video, footage = self._video, self._footage
+        if self._container.is_matroska:
+            return video.header.additions(None if footage.aspect == 1 else footage.display_aspect)
+        if not self._grafts:
+            return Additions({})
+        main.id, described = video.stream.id, []
+        for index, carrier in carriers.items():
+            stream = video.container.streams[index]
+            carrier.stream.id = stream.id
+            # The muxer describes uncompressed sound in MP4 in a new way, which many players do not know.
+            is_pcm = self._container.muxer == "mp4" and codec_of(carrier.stream).startswith("pcm")
+            described += [stream.id] * (stream.type == "data" or is_pcm)
+        return Grafts(video.movie, video.stream.id, dolby, described)
 
-class _Track:
-    """Encodes frames, and gives each packet its frame's time and duration, which encoders lose."""
+    def _label(self, output: OutputContainer, main: VideoStream, padding: str) -> None:
+        video = self._video
+        labels = fresh_tags(video.stream.metadata, self._skipped, self._footage.rate)
+        # The muxer sets this one by the layout.
+        main.metadata.update({name: value for name, value in labels.items() if name.lower() != "alpha_mode"})
+        main.disposition = video.stream.disposition
+        if padding:
+            main.metadata["title"] = main.metadata.get("title", "") + padding
+        output.metadata.update(self._tags)
+        output.set_chapters(chapters_within(video.container.chapters(), self._start, video.span.duration))
 
-    def __init__(self, stream: VideoStream, encoder: Encoder) -> None:
-        self.stream, self.encoder = stream, encoder
-        self.time_base = stream.time_base or encoder.video.time_base
-        self.scale = encoder.video.time_base / self.time_base
-        self.waiting: dict[int | None, tuple[int, int]] = {}
-        self.count, self.last = 0, 0
-
-    def encode(self, source: VideoFrame | None) -> "list[Packet[Any]]":
-        packets = self.stream.encode(None if source is None else self._prepared(source))
-        for packet in packets:
-            time, packet.duration = self.waiting.pop(packet.pts)
-            if self.encoder.counts_frames:
-                packet.time_base, packet.pts, packet.dts = self.time_base, time, time
-        return packets
-
-    def _prepared(self, source: VideoFrame) -> VideoFrame:
-        time = round((source.pts or 0) * self.scale)
-        self.last = max(time, self.last + 1) if self.count else time
-        frame = self.encoder.converted(source)
-        frame.pts = self.count if self.encoder.counts_frames else self.last
-        frame.time_base, frame.pict_type = self.stream.codec_context.time_base, PictureType.NONE
-        self.waiting[frame.pts] = self.last, max(1, round(source.duration * self.scale))
-        self.count += 1
-        return frame
-
-
-def _add_streams(
-    video: Video, output: OutputContainer, encoder: Encoder
-) -> tuple[VideoStream, dict[int, Carrier]]:
-    carriers = {}
-    for stream in video.container.streams:
-        if stream is video.stream:
-            main = encoder.add_to(output)
-            copy_labels(stream, main)
-            if _matroska_aspect(encoder, output.format.name):
-                main.metadata["title"] = main.metadata.get("title", "") + PADDING
-        elif carry := add_companion(stream, output):
-            carriers[stream.index] = carry
-    output.metadata.update(fresh_tags(video.container.metadata))
-    output.set_chapters(video.container.chapters())
-    if output.format.name not in (*QUICKTIME, "matroska", "webm"):
-        if display_matrix(encoder.first) is not None:
-            notify("this container cannot hold the rotation; .mp4, .mov and .mkv can")
-        if video.container.chapters():
-            notify("this container cannot hold chapters; .mp4, .mov and .mkv can")
-    return main, carriers
+    def _tell_losses(self, playback: Playback, amended: set[str], is_copy: bool) -> None:
+        video, container = self._video, self._container
+        notify_lost(kinds_of(self._footage.first) - playback.side_data - amended)
+        if video.has_second_view and not is_copy:
+            notify_loss("the second view of this spatial video cannot be carried over")
+        if video.movie.is_signed:
+            notify_loss("its Content Credentials are left out, as they hold only for the original")
+        if not self._grafts and video.movie.has_camera_data(video.stream.id):
+            notify_loss("the camera's own metadata cannot be carried over; .mp4 and .mov can hold it")
+        if not container.has_rich_header:
+            if video.container.chapters():
+                notify_loss("this container cannot hold chapters; .mp4, .mov and .mkv can")
+            if lost := [name for name in self._tags if name.lower() not in playback.tags]:
+                notify_loss(
+                    f"this container cannot hold some tags ({', '.join(lost)}); .mp4, .mov and .mkv can"
+                )

@@ -1,0 +1,54 @@
+"""Make the times of an MPEG stream run on where they jump, as between recordings that were joined."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from av import Packet
+
+# In ticks of 90 kHz. A longer gap is a jump, and a shorter step back is a glitch.
+_LONGEST_GAP, _GLITCH = 900_000, 9_000
+
+
+@dataclass
+class _Track:
+    offset: int
+    last: int
+
+
+class Clock:
+    """The first track to jump sets an offset. The others take the same when they follow, and stay in step."""
+
+    def __init__(self) -> None:
+        self._tracks: dict[int, _Track] = {}
+        self._offset, self._end = 0, 0
+
+    def mend(self, packet: "Packet[Any]") -> bool:
+        """Shift the packet's times. False if it overlaps those before it, and is to be left out."""
+        kind, track = packet.stream.type, self._tracks.get(packet.stream_index)
+        if packet.dts is None:
+            if track and packet.pts is not None:
+                packet.pts += track.offset
+            return True
+        time, shown = packet.dts, packet.dts if packet.pts is None else packet.pts
+        if track is None:
+            track = self._tracks[packet.stream_index] = _Track(self._offset, time + self._offset - 1)
+        elif kind not in ("video", "audio"):
+            track.offset = self._offset
+        elif not self._runs_on(track, time + track.offset, _GLITCH):
+            overlap = _GLITCH if kind == "video" else _LONGEST_GAP
+            if track.offset == self._offset or not self._runs_on(track, time + self._offset, overlap):
+                self._offset = self._end - shown
+            track.offset = self._offset
+        packet.dts, packet.pts = (
+            time + track.offset,
+            packet.pts if packet.pts is None else shown + track.offset,
+        )
+        if kind != "video" and time + track.offset <= track.last:
+            return False
+        track.last = time + track.offset
+        if kind in ("video", "audio"):
+            self._end = max(self._end, shown + track.offset + (packet.duration or 0))
+        return True
+
+    def _runs_on(self, track: _Track, time: int, overlap: int) -> bool:
+        return track.last - overlap < time < self._end + _LONGEST_GAP
