@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.polynomial.polynomial import polyval
+from PIL.ExifTags import Base
 
 from steadywhite.arrays import Floats
 from steadywhite.color.spaces import SRGB
@@ -15,8 +16,10 @@ from steadywhite.io.sidecars.balance import Balance, Edited, beside, tell_out_of
 _BLACK_BODY_UP_TO = 4000
 _BLACK_BODY = ((0.14363, 1.13878, -0.80369, 0.13872), (0.15036, 1.39259, -2.37235, 1.23936))
 _DAYLIGHT = ((0.23627, 0.20423, 2.47031, -3.74506), (0.24018, 0.30323, 2.60891, -6.45872))
+_D65 = 21
 _KELVINS, _GREENS = np.arange(1500, 25_001), (0.02, 10.0)
-# A sidecar takes the place of the default profile, so a new one has that profile's look.
+# A sidecar takes the place of the default profile, so a new one has that profile's look. Its
+# correction of colour fringes is left out, as it shifts the balance by more than a degree.
 _NEW = b"""[Version]
 AppVersion=5.9
 Version=349
@@ -38,9 +41,6 @@ UseCA=false
 ApplyLookTable=true
 ApplyBaselineExposureOffset=true
 ApplyHueSatMap=true
-
-[RAW]
-CA=true
 
 [PostDemosaicSharpening]
 Enabled=true
@@ -64,7 +64,7 @@ def with_balance(old: bytes | None, balance: Balance) -> Edited:
     *_, found = _SECTION.finditer(text)
     section = found[0].rstrip()
     stated = dict(re.findall(r"^[ \t]*(\w+)[ \t]*=[ \t]*(.*?)\s*$", section, re.MULTILINE))
-    kelvin, green = _sliders(balance.light.space.matrix_to(SRGB) @ balance.light_by_one_white)
+    kelvin, green = _sliders(_as_it_sees(balance))
     values = {"Enabled": "true", "Setting": "Custom", "Temperature": str(kelvin), "Green": f"{green:.3f}"}
     values["Equal"] = "1"
     if old and all(_same(stated.get(key, ""), value) for key, value in values.items()):
@@ -76,6 +76,16 @@ def with_balance(old: bytes | None, balance: Balance) -> Edited:
     automatic = re.fullmatch(r"Camera|[Aa]ut.*", stated.get("Setting", "Camera"))
     text = text[: found.start()] + section + text[found.start() + len(found[0].rstrip()) :]
     return Edited(text.encode("latin-1"), not automatic or stated.get("Enabled") == "false")
+
+
+def _as_it_sees(balance: Balance) -> Floats:
+    """The light in linear sRGB. Of a DNG it takes one matrix, with no analog balance or calibration."""
+    dng, to_xyz = balance.photo.dng, balance.light.space.to_xyz
+    if dng is not None:
+        first, second = dng.numbers(Base.ColorMatrix1), dng.numbers(Base.ColorMatrix2)
+        matrix = first if dng.tags.get(Base.CalibrationIlluminant1) == _D65 or not second.size else second
+        to_xyz = np.linalg.inv(matrix.reshape(3, 3)) if matrix.size == 9 else to_xyz
+    return np.linalg.solve(SRGB.to_xyz, to_xyz @ balance.light_by_one_white)
 
 
 def _same(stated: str, wanted: str) -> bool:
