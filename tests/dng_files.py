@@ -8,6 +8,9 @@ import numpy as np
 from PIL import Image
 from PIL.ExifTags import Base
 
+import steadywhite as sw
+from steadywhite.io.photo.read import read_photo
+
 # The Canon EOS 6D, from XYZ to its sensor.
 TUNGSTEN_MATRIX = np.array([[0.7546, -0.1435, -0.0929], [-0.3846, 1.1488, 0.2692], [-0.0332, 0.1209, 0.637]])
 DAYLIGHT_MATRIX = np.array([[0.7034, -0.0804, -0.1014], [-0.442, 1.2564, 0.2058], [-0.0851, 0.1994, 0.5758]])
@@ -35,6 +38,16 @@ def steps(light=DAYLIGHT, levels=LEVELS, height=96, width=144):
 def bars(pixels, count=6):
     """The colour in the middle of each bar."""
     return pixels[len(pixels) // 2, ((np.arange(count) + 0.5) * pixels.shape[1] / count).astype(int)]
+
+
+def developed(dng, suffix=".tif", **options):
+    """Its picture as RGB from 0 to 255, written beside it. By default with the camera's balance."""
+    if not options.keys() & {"method", "kelvin", "illuminant", "gray_card"}:
+        options["method"] = "as-shot"
+    picture = read_photo(
+        sw.correct_file(dng, dng.with_suffix(suffix), overwrite=True, **options).target
+    ).picture
+    return picture.pixels * (255 / picture.levels[1])
 
 
 def opcodes(*entries, flags=0):

@@ -98,7 +98,9 @@ def _same(stated: str, wanted: str) -> bool:
 
 def _sliders(light: Floats) -> tuple[int, float]:
     """The temperature whose light has this blue over red in linear sRGB, and how much greener that is."""
-    black_body, daylight = (polyval(1000 / _KELVINS, np.transpose(terms)) for terms in (_BLACK_BODY, _DAYLIGHT))
+    black_body, daylight = (
+        polyval(1000 / _KELVINS, np.transpose(terms)) for terms in (_BLACK_BODY, _DAYLIGHT)
+    )
     x, y = np.where(_KELVINS <= _BLACK_BODY_UP_TO, black_body, daylight)
     red, green, blue = np.linalg.solve(SRGB.to_xyz, [x, y, 1 - x - y])
     best = int(np.abs(np.arctan2(blue, red) - np.arctan2(light[2], light[0])).argmin())
