@@ -5,7 +5,7 @@ import struct
 import numpy as np
 import pytest
 import rawpy
-from dng_files import ASCII, BYTE, LONG, UNDEFINED, developed, steps, write_dng
+from dng_files import ASCII, BYTE, LONG, SHORT, UNDEFINED, developed, steps, write_dng
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
@@ -45,6 +45,8 @@ def write_orf(path):
     tags = dict.fromkeys(range(Base.DNGVersion, Base.CalibrationIlluminant2)) | {
         Base.Make: (ASCII, "OLYMPUS IMAGING CORP."),
         Base.ExifOffset: (LONG, details),
+        Base.BitsPerSample: (SHORT, 12),
+        Base.StripByteCounts: (LONG, 96 * 144 * 3 // 2),
     }
     content = write_dng(path, steps(), model="E-M5", tags=tags).read_bytes()
     path.write_bytes(b"IIRO" + content[4:])

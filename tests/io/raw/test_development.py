@@ -256,9 +256,13 @@ def test_a_correction_can_change_the_exposure(dng):
 @pytest.mark.parametrize("name", ["display-p3", "adobe-rgb", "prophoto"])
 def test_an_output_space_holds_the_same_colours_and_its_profile(dng, name, suffix):
     write_dng(dng, color_bars(DAYLIGHT_MATRIX @ SRGB.to_xyz))
-    usual = SRGB.curve.decode(bars(developed(dng, suffix), 3) / 255)
-    space, wide = color_space(name), bars(developed(dng, suffix, output_space=name), 3) / 255
-    assert space.curve.decode(wide) @ space.matrix_to(SRGB).T == pytest.approx(usual, abs=0.015)
+    space, photo = color_space(name), read_photo(dng)
+    rendering = photo.rendering(None, finished=suffix == ".jpg")
+    light = SRGB.curve.decode(bars(rendering(photo.sensor(72)), 3))
+    expected = 255 * space.curve.encode(light @ SRGB.matrix_to(space).T)
+    # JPEG's own colour coding rounds by up to two codes.
+    tolerance = 2 if suffix == ".jpg" else 0.1
+    assert bars(developed(dng, suffix, output_space=name), 3) == pytest.approx(expected, abs=tolerance)
     assert read_photo(dng.with_suffix(suffix)).picture.space.to_xyz == pytest.approx(space.to_xyz, abs=2e-3)
     with Image.open(dng.with_suffix(suffix)) as image:
         assert image.info["icc_profile"]

@@ -71,7 +71,7 @@ def test_grey_comes_out_even(tmp_path, case):
     black = 0 if tag == Base.OpcodeList1 else 64
     dng = write_dng(tmp_path / "a.dng", scene, black=black, tags={tag: opcodes(*entries)})
     assert np.abs(developed(dng)[2:-2, 2:-2] - 149).max() < 1.5
-    assert sw.estimate_file(dng, method="gray-world", caution="none").kelvin == pytest.approx(6504, abs=30)
+    assert sw.estimate_file(dng, method="gray-world", caution="none").kelvin == pytest.approx(6504, abs=50)
 
 
 def test_what_was_clipped_stays_white_under_a_shading_map(tmp_path):

@@ -71,7 +71,8 @@ def test_a_damaged_sidecar_is_left_alone(dng, editor, old):
 
 def xmp(attributes, children=""):
     return (
-        '\ufeff<x:xmpmeta xmlns:x="adobe:ns:meta/">\n <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+        '\ufeff<x:xmpmeta xmlns:x="adobe:ns:meta/">'
+        '\n <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
         f'\n  <!-- é -->\n  <rdf:Description rdf:about="" {attributes}'
         + (f">\n{children}\n  </rdf:Description>" if children else "/>")
         + "\n </rdf:RDF>\n</x:xmpmeta>\n"
@@ -140,7 +141,8 @@ def test_lightrooms_numbers_are_those_that_it_stored_in_a_real_file(data, tmp_pa
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_rawtherapee_keeps_every_other_byte(dng, newline):
     form = (
-        "[Version]\nVersion=351\n\n[White Balance]\nEnabled=true\nSetting=%s\nTemperature=%s\nGreen=%s\nEqual=1\n"
+        "[Version]\nVersion=351\n\n"
+        "[White Balance]\nEnabled=true\nSetting=%s\nTemperature=%s\nGreen=%s\nEqual=1\n"
         "StandardObserver=%s_DEGREES\n\n[Color appearance]\nEnabled=false\nTemperature=5000\n# é\n"
     ).replace("\n", newline)
     new = write(dng, "rawtherapee", form % ("Camera", 6504, 1, "TWO"))
@@ -192,7 +194,8 @@ def test_darktable_keeps_every_other_edit(dng):
 
 
 def test_darktable_keeps_undone_steps_and_their_masks(dng):
-    masks = '<darktable:masks_history><rdf:Seq><rdf:li darktable:mask_num="1"/></rdf:Seq></darktable:masks_history>'
+    masks = '<darktable:masks_history><rdf:Seq><rdf:li darktable:mask_num="1"/></rdf:Seq>'
+    masks += "</darktable:masks_history>"
     new = write(
         dng, "darktable", history(1, ("exposure", "00"), ("temperature", gains((1, 1, 1))), masks=masks)
     )

@@ -1,1 +1,1 @@
-"""The files in which RAW editors keep their settings. Each editor's module has `path_for` and `with_balance`."""
+"""RAW editors' files of settings. Each editor's module has `path_for` and `with_balance`."""

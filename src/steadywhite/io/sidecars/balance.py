@@ -22,7 +22,7 @@ class Balance(NamedTuple):
     def light_by_one_white(self) -> Floats:
         """For an editor that scales all of a DNG's planes by the white level of the first."""
         whites = self.photo.dng.numbers(Base.WhiteLevel) if self.photo.dng else np.ones(1)
-        return np.array(self.light) * (whites / whites[0] if whites.size == 3 else 1)
+        return np.asarray(np.array(self.light) * (whites / whites[0] if whites.size == 3 else 1))
 
     def require_matrix(self, editor: str) -> None:
         if self.light.space.matrix is None:

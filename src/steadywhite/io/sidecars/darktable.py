@@ -1,6 +1,6 @@
 """darktable keeps a history of edits in NAME.EXT.xmp, in which two modules can set the white balance.
 
-"White balance" (`temperature`) gets the gains. "Color calibration" (`channelmixerrgb`) is made to adapt nothing.
+"White balance" (`temperature`) gets the gains. "Color calibration" (`channelmixerrgb`) is made neutral.
 """
 
 import base64

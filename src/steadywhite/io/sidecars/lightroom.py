@@ -18,7 +18,7 @@ _FIRST_SETTINGS = {"Version": "11.0", "ProcessVersion": "11.0"}
 
 
 def path_for(source: Path) -> Path:
-    """Files that differ only in their suffix share it. It is for the one it names, or else not for the DNG."""
+    """Files that differ only in suffix share it. It is for the one it names, or else not for the DNG."""
     path = beside(source.with_suffix(""), ".xmp")
     twins = (source.with_suffix(case(suffix)) for suffix in sorted(RAW_SUFFIXES) for case in (str, str.upper))
     others = [twin for twin in twins if twin.suffix.lower() != source.suffix.lower() and twin.is_file()]

@@ -30,5 +30,9 @@ def find_ceilings(pixels: Array, as_shot: Floats) -> Floats:
     tinting = tops / as_shot * 1.05 < (tops / as_shot).max()
     alike = (piled & (np.abs(tops - tops[:, None]) < 0.03 * 65535)).sum(axis=1) > 1
     slopes = [len(np.unique(above[c][max(0, starts[c] - int(_BAND * 65535)) : starts[c]])) for c in channels]
-    clips = piled & ((np.array(slopes) > _FEWEST) | alike | piled.all()) & (tops < 0.99 * 65535)
+    clips = (
+        piled
+        & ((np.array(slopes) > _FEWEST) | alike | (piled.all() and tops.min() > 0.7 * tops.max()))
+        & (tops < 0.99 * 65535)
+    )
     return np.where(clips & (clips & tinting).any(), starts / 65535, 1.0)

@@ -84,10 +84,10 @@ def _area(stage: Stage, parameters: bytes) -> Iterator[tuple[int, slice, slice]]
     top, left, bottom, right, first, planes, row_pitch, column_pitch = struct.unpack_from(">4i4I", parameters)
     if top >= bottom or left >= right:
         top, left, (bottom, right) = 0, 0, stage.size
-    rows = slice(*np.searchsorted(stage.ys + 0.5, (top, bottom)).tolist(), row_pitch)
-    columns = slice(*np.searchsorted(stage.xs + 0.5, (left, right)).tolist(), column_pitch)
+    top, bottom = np.searchsorted(stage.ys + 0.5, (top, bottom))
+    left, right = np.searchsorted(stage.xs + 0.5, (left, right))
     for plane in range(first, min(first + planes, stage.pixels.shape[2])):
-        yield plane, rows, columns
+        yield plane, slice(top, bottom, row_pitch), slice(left, right, column_pitch)
 
 
 def _counted(parameters: bytes, kind: str, more: int = 0) -> Array:

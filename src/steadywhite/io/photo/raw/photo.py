@@ -55,7 +55,9 @@ class RawPhoto:
         turned = abs(own.shape[0] / sensor.size[0] - own.shape[1] / sensor.size[1]) > 0.05
         self.size = (2 * own.shape[0], 2 * own.shape[1]) if turned else sensor.size
         linear = sensor.dng.numbers(Base.LinearResponseLimit, 1)[0] if sensor.dng else 1
-        white = 65535 * float(np.clip(linear, 0.5, _LINEAR_LIMIT) * ceilings.min())
+        white = 65535 * float(np.clip(linear, 0.5, _LINEAR_LIMIT))
+        if ceilings.min() < 1:
+            own = np.where(own >= white * ceilings, np.uint16(65535), own)
         pixels = np.ascontiguousarray(own) if sensor.colors == 3 else _mixed(own, colors.to_rgb)
         if sensor.colors == 4:
             pixels[own.max(axis=2) >= white] = 65535

@@ -54,7 +54,7 @@ class Rendering:
         in_two_steps = self.finished and space.matrix != SRGB.matrix
         table = np.rint(top * space.curve.encode(codes if in_two_steps else self._shown(codes))).astype(dtype)
         for rows in row_chunks(0, len(out), out[0].size):
-            part = np.minimum(balanced[rows], round(self.clip * 65535)).astype(np.float32)
+            part: Array = np.minimum(balanced[rows], round(self.clip * 65535)).astype(np.float32)
             if in_two_steps:
                 light = cv2.transform(part, matrix / 65535)
                 part = cv2.transform(np.copysign(self._shown(np.abs(light)), light), to_space * 65535)
