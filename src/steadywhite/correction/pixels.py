@@ -1,197 +1,136 @@
 """Apply a `Correction` to an array."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from steadywhite._kernels.bands import in_bands
-from steadywhite._kernels.compile import kernel, read_only
-from steadywhite._kernels.simd import BYTES, LANES, PIXELS, below, load, next_channel, scale_bytes, store
+from steadywhite._kernels.tracing import for_each_row
 from steadywhite.arrays import Array, Floats
-from steadywhite.color.curves import LINEAR, Curve
-from steadywhite.correction.highlights import kept_highlight, stored_ramp
+from steadywhite.color.curves import LINEAR
+from steadywhite.correction.highlights import kept_highlights, stored_ramp
+from steadywhite.correction.mixing import Steps, correct_row
+from steadywhite.correction.scaling import scale_row, scaling_of
 from steadywhite.correction.value import Correction
-from steadywhite.pixels.curve_tables import curve_table, interpolated
-from steadywhite.pixels.encoding import KERNEL_TYPES, TABLE_TYPES, decoding_table, row_chunks
+from steadywhite.pixels.blocks import BLOCK
+from steadywhite.pixels.curve_tables import line_table, middle_table
+from steadywhite.pixels.encoding import KERNEL_TYPES, TABLE_TYPES, Encoding, decoding_table, row_chunks
 from steadywhite.pixels.picture import Picture
 
-_Ramp = tuple[np.float32, np.float32, np.float32]
+if TYPE_CHECKING:
+    from steadywhite.correction.gain_maps import StretchedMap
 
 
 def apply(correction: Correction, picture: Picture, *, in_place: bool = False) -> Array:
     """Corrected pixels of the picture's type and shape. Clipped highlights stay white."""
-    pixels, gains = picture.pixels, correction.gains
-    if gains is None or correction.gain_map is not None or correction.behind_tone_curve:
-        return _apply_in_linear(picture, correction.curve, _change_of(correction, picture), in_place)
-    if (
-        picture.encoding.curve == LINEAR
-        and pixels.dtype in KERNEL_TYPES
-        and picture.width >= PIXELS
-        and not in_place
-    ):
-        rows = np.empty_like(picture.rows)
-        work = partial(_scale_rows, picture.rows, *_scaling(picture, gains), _ramp(picture), rows)
-        in_bands(work, picture.height, 3 * picture.width)
-        return rows.reshape(pixels.shape)
-    if pixels.dtype in TABLE_TYPES and pixels.size > 256**pixels.itemsize:
-        out = pixels if in_place else np.empty(pixels.shape, pixels.dtype)
-        work = partial(_look_up_rows, read_only(pixels), _tables(picture, gains), _ramp(picture), out)
-        in_bands(work, picture.height, 6 * picture.width)
-        return out
-    row = np.tile(gains, picture.width).reshape(-1, 3)
-    return _apply_in_linear(
-        picture, correction.curve, lambda light, _: light * row.astype(light.dtype), in_place
-    )
-
-
-def _change_of(correction: Correction, picture: Picture) -> Callable[[Floats, slice], Floats]:
-    def mixed(light: Floats, rows: slice) -> Floats:
-        return light.reshape(-1, 3) @ correction.matrix.T.astype(light.dtype)
-
-    if correction.gain_map is None:
-        return mixed
-    from steadywhite.correction.gain_maps import StretchedMap
-
-    gains = StretchedMap(correction.gain_map, picture.height, picture.width)
-    return lambda light, rows: mixed(light * gains[rows], rows)
-
-
-def _apply_in_linear(
-    picture: Picture, curve: Curve, change: Callable[[Floats, slice], Floats], in_place: bool
-) -> Array:
-    """Any correction: `change(light, rows)` maps the linear light of some rows. Slower than gains."""
-    pixels, encoding = picture.pixels, replace(picture.encoding, curve=curve)
+    pixels, height, width = picture.pixels, picture.height, picture.width
+    if in_place and not pixels.flags.writeable:
+        raise ValueError("a read-only array cannot be corrected in place")
     out = pixels if in_place else np.empty(pixels.shape, pixels.dtype)
-    wider = np.dtype(np.float32 if pixels.itemsize <= 2 else np.float64)
-    working = pixels.dtype if pixels.dtype in KERNEL_TYPES else wider
-    # Double precision is encoded exactly, before the kernel. The kernel encodes the rest from a table.
-    exact = working == np.float64
-    table = curve_table(LINEAR if exact else encoding.curve, encodes=True)
-    levels = (1.0, 0.0) if exact else (encoding.span, encoding.black)
-    low, slope, half = _ramp(picture)
-    ramp = (low, slope, half if working.kind == "u" else np.float32(0))
-
-    def correct_band(start: int, stop: int) -> None:
-        for rows in row_chunks(start, stop, 3 * picture.width):
-            before = pixels[rows].astype(working, order="C")
-            with np.errstate(all="ignore"):
-                light = change(encoding.decode(before), rows)
-                light = encoding.encode(light) if exact else light.astype(np.float32, copy=False)
-                _store(light.ravel(), table, *levels, *_limits(picture), ramp, before.reshape(-1))
-                out[rows] = np.rint(before) if half and working.kind == "f" else before
-
-    in_bands(correct_band, picture.height, 60 * picture.width)
+    gains = None if correction.behind_tone_curve or correction.gain_map is not None else correction.gains
+    ramp, paler = stored_ramp(picture.encoding), correction.behind_tone_curve
+    if width < BLOCK or (pixels.itemsize > 2 and pixels.dtype != np.float32):
+        _in_double_precision(correction, picture, out)
+    elif gains is not None and correction.curve == LINEAR and pixels.dtype in KERNEL_TYPES and not in_place:
+        packed = picture.rows.reshape(pixels.shape)
+        for_each_row(scale_row, height, 3 * width, packed, out, width, scaling_of(picture, gains), ramp)
+    elif gains is not None and pixels.dtype in TABLE_TYPES:
+        for_each_row(correct_row, height, 6 * width, pixels, out, width, _by_tables(picture, gains), paler=paler)
+    elif pixels.dtype in TABLE_TYPES or (pixels.dtype == np.float32 and picture.levels in ((0, 1), (0, None))):
+        for_each_row(correct_row, height, 9 * width, pixels, out, width, _steps(correction, picture), paler=paler)
+    else:
+        _as_floats(correction, picture, out)
     return out
 
 
-@kernel
-def _store(
-    light: Array,
-    table: Array,
-    span: float,
-    black: float,
-    lowest: float,
-    highest: float,
-    ramp: _Ramp,
-    pixels: Array,
-) -> None:
-    """Replace flat pixels with their corrected light: encoded, limited, and with highlights kept."""
-    low, slope, half = ramp
-    for i in range(light.size):
-        value = (interpolated(table, np.float32(light[i])) if table.size else light[i]) * span + black
-        light[i] = lowest if value < lowest else highest if value > highest else value
-    for x in range(light.size // 3):
-        r, g, b = pixels[3 * x], pixels[3 * x + 1], pixels[3 * x + 2]
-        new_r, new_g, new_b = light[3 * x], light[3 * x + 1], light[3 * x + 2]
-        if max(r, g, b) > low:
-            top = max(new_r, new_g, new_b)
-            new_r = kept_highlight(light.dtype.type(r), new_r, top, low, slope)
-            new_g = kept_highlight(light.dtype.type(g), new_g, top, low, slope)
-            new_b = kept_highlight(light.dtype.type(b), new_b, top, low, slope)
-        pixels[3 * x], pixels[3 * x + 1], pixels[3 * x + 2] = new_r + half, new_g + half, new_b + half
+def _by_tables(picture: Picture, gains: Floats) -> Steps:
+    """With gains alone, each channel's result depends on its own code."""
+    encoding, dtype = picture.encoding, picture.pixels.dtype
+    light = gains.astype(np.float32)[:, None] * decoding_table(encoding, dtype)
+    tables = np.rint(np.clip(encoding.encode(light), *_limits(picture))).astype(dtype)
+    return Steps(tables, None, None, None, None, stored_ramp(encoding), _bright(tables, encoding))
 
 
-def _limits(picture: Picture) -> tuple[float, float]:
-    dtype, white = picture.pixels.dtype, picture.encoding.white
+def _steps(correction: Correction, picture: Picture) -> Steps:
+    encoding, dtype = replace(picture.encoding, curve=correction.curve), picture.pixels.dtype
+    limits, curved = _limits(picture, correction), correction.curve != LINEAR
+    # Gains leave the other channels of a pixel alone where one is not finite.
+    matrix = (correction.matrix if correction.gains is None else correction.gains).astype(np.float32, order="C")
+    if dtype in TABLE_TYPES:
+        decoding = np.broadcast_to(decoding_table(encoding, dtype), (3, 256**dtype.itemsize))
+        bright = _bright(decoding, picture.encoding)
+    else:
+        decoding, bright = line_table(encoding.curve, encodes=False) if curved else None, None
+    if dtype == np.uint8:
+        table = _byte_table(encoding, limits)
+    else:
+        table = line_table(encoding.curve, encodes=True) if curved else None
+    levels = (float(encoding.span), float(encoding.black), *limits)
+    return Steps(decoding, _gain_map(correction, picture), matrix, table, levels, stored_ramp(picture.encoding), bright)
+
+
+@lru_cache(maxsize=16)
+def _byte_table(encoding: Encoding, limits: tuple[float, float]) -> Array:
+    return middle_table(lambda light: np.rint(np.clip(encoding.encode(light), *limits)).astype(np.uint8))
+
+
+def _bright(tables: Array, encoding: Encoding) -> Array | None:
+    ramp = stored_ramp(encoding)
+    return None if ramp is None else tables[:, min(max(int(ramp.low) + 1, 0), tables.shape[1] - 1)].astype(np.float32)
+
+
+def _gain_map(correction: Correction, picture: Picture) -> "StretchedMap | None":
+    if correction.gain_map is None:
+        return None
+    from steadywhite.correction.gain_maps import stretched
+
+    return stretched(correction.gain_map, picture.height, picture.width)
+
+
+def _limits(picture: Picture, correction: Correction | None = None) -> tuple[float, float]:
+    """The least and the greatest value to store. A matrix takes no picture for a display below black."""
+    dtype, (black, white) = picture.pixels.dtype, picture.levels
     limits = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
-    return float(limits.min), min(np.inf if white is None else white, float(limits.max))
+    mixes = correction is not None and correction.gains is None
+    floored = mixes and dtype.kind != "u" and white is not None and picture.space.is_standard_range
+    return black if floored else float(limits.min), min(np.inf if white is None else white, float(limits.max))
 
 
-def _ramp(picture: Picture) -> _Ramp:
-    half = np.float32(0 if picture.pixels.dtype.kind == "f" else 0.5)
-    if picture.encoding.white is None:
-        return np.float32(np.inf), np.float32(0), half
-    return *stored_ramp(picture.encoding), half
+def _as_floats(correction: Correction, picture: Picture, out: Array) -> None:
+    """Any other short type, or levels: some rows at a time go through the kernel as float32 from 0 to 1."""
+    (black, white), span, width = picture.levels, picture.encoding.span, picture.width
+    shape = np.broadcast_to(np.float32(0), picture.pixels.shape)
+    steps = _steps(correction, Picture(shape, picture.space, levels=(0, None if white is None else 1)))
+
+    def correct_band(start: int, stop: int) -> None:
+        for rows in row_chunks(start, stop, width):
+            part = (picture.pixels[rows].astype(np.float32, order="C") - np.float32(black)) / np.float32(span)
+            own = steps._replace(gain_map=steps.gain_map and steps.gain_map.of(rows))
+            for_each_row(correct_row, len(part), 0, part, part, width, own, paler=correction.behind_tone_curve)
+            part = np.clip(part * np.float32(span) + np.float32(black), *_limits(picture))
+            out[rows] = part if out.dtype.kind == "f" else np.rint(part)
+
+    in_bands(correct_band, picture.height, 30 * width)
 
 
-def _scaling(picture: Picture, gains: Floats) -> tuple[Array, np.float32, np.float32]:
-    encoding = picture.encoding
-    pattern = np.array(gains.tolist() * PIXELS, np.float32)
-    return (
-        pattern,
-        np.float32(encoding.black),
-        np.float32(np.inf if encoding.white is None else encoding.white),
-    )
+def _in_double_precision(correction: Correction, picture: Picture, out: Array) -> None:
+    """The exact curves, in NumPy."""
+    encoding, ramp = replace(picture.encoding, curve=correction.curve), stored_ramp(picture.encoding)
+    gain_map, gains = _gain_map(correction, picture), correction.gains
 
+    def correct_band(start: int, stop: int) -> None:
+        for rows in row_chunks(start, stop, 3 * picture.width):
+            before = picture.pixels[rows].astype(np.float64)
+            with np.errstate(all="ignore"):
+                light = encoding.decode(before) * (gain_map.of(rows).gains() if gain_map else 1)
+                light = light @ correction.matrix.T if gains is None else light * gains
+                after = np.clip(encoding.encode(light), *_limits(picture, correction))
+                if ramp:
+                    bright = (before > ramp.low).any(axis=2) & ~np.isnan(after).any(axis=2)
+                    kept = kept_highlights(list(before[bright].T), list(after[bright].T), ramp, paler=correction.behind_tone_curve)
+                    after[bright] = np.transpose(kept)
+                out[rows] = after if out.dtype.kind == "f" else np.rint(after)
 
-def _tables(picture: Picture, gains: Floats) -> Array:
-    encoding = picture.encoding
-    light = gains.astype(np.float32)[:, None] * decoding_table(encoding, picture.pixels.dtype)
-    return np.rint(np.clip(encoding.encode(light), *_limits(picture))).astype(picture.pixels.dtype)
-
-
-@kernel
-def _scale_rows(
-    rows: Array,
-    gains: Array,
-    black: np.float32,
-    white: np.float32,
-    ramp: _Ramp,
-    out: Array,
-    start: int,
-    stop: int,
-) -> None:
-    (low, slope, half), gain, length = ramp, load(gains, 0), rows.shape[1]
-    offset, fixed_gains = black + half - gain * black, np.empty(BYTES, np.uint16)
-    for i in range(BYTES):
-        fixed_gains[i] = gains[i % 3] * 4096 + 0.5
-    plain_bytes = rows.itemsize == 1 and black == 0 and white == 255 and gains.max() < 15
-    for y in range(start, stop):
-        source, target = rows[y], out[y]
-        for block in range(0, length, BYTES):
-            # Only highlights need floats.
-            whole = plain_bytes and block + BYTES <= length
-            if whole and not scale_bytes(source, fixed_gains, target, block, np.uint8(low)):
-                continue
-            for first in range(block, min(block + BYTES, length), LANES):
-                i = min(first, length - LANES)
-                before = load(source, i)
-                bright = below(low, before)
-                if whole and not bright:
-                    continue
-                after = min(before * gain + offset, white + half)
-                if bright:
-                    turned = next_channel(after)
-                    top = max(max(after, turned), next_channel(turned))
-                    after = kept_highlight(before + half, after, top, low + half, slope)
-                store(target, i, after)
-
-
-@kernel
-def _look_up_rows(pixels: Array, tables: Array, ramp: _Ramp, out: Array, start: int, stop: int) -> None:
-    """Table lookups do not vectorise, so any strides will do, and `out` may be `pixels`."""
-    (low, slope, half), red, green, blue = ramp, tables[0], tables[1], tables[2]
-    safe = int(min(float(low), len(red)))
-    for y in range(start, stop):
-        source, target = pixels[y], out[y]
-        for x in range(len(source)):
-            r, g, b = source[x, 0], source[x, 1], source[x, 2]
-            new_r, new_g, new_b = red[r], green[g], blue[b]
-            target[x, 0], target[x, 1], target[x, 2] = new_r, new_g, new_b
-            if max(r, g, b) > safe:
-                top = np.float32(max(new_r, new_g, new_b))
-                target[x, 0] = kept_highlight(np.float32(r), np.float32(new_r), top, low, slope) + half
-                target[x, 1] = kept_highlight(np.float32(g), np.float32(new_g), top, low, slope) + half
-                target[x, 2] = kept_highlight(np.float32(b), np.float32(new_b), top, low, slope) + half
+    in_bands(correct_band, picture.height, 60 * picture.width)

@@ -82,7 +82,7 @@ class Correction:
 
     @property
     def changes_nothing(self) -> bool:
-        return self.gain_map is None and bool(np.abs(self.matrix - np.eye(3)).max() < 1e-9)
+        return self.gain_map is None and bool(np.abs(self.matrix - np.eye(3)).max() < 1e-6)
 
     def scaled(self, exposure: float) -> Self:
         """The same, with all light multiplied by a factor."""

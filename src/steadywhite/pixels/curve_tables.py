@@ -1,6 +1,7 @@
-"""Transfer curves on float32, by interpolation: several times as fast as powers, and finer than 16 bits.
+"""Transfer curves as tables over all of float32: many times as fast as powers, and finer than 16 bits.
 
-A float's leading bits number its cell, so cells are finest near zero, where the curves bend most.
+A float's sign, exponent and first nine bits number its cell, so cells are finest near zero, where the curves
+bend most, and no value lies outside the table.
 """
 
 from collections.abc import Callable
@@ -8,46 +9,48 @@ from functools import lru_cache
 
 import numpy as np
 
-from steadywhite._kernels.compile import inlined, kernel, read_only
+from steadywhite._kernels.compile import read_only
 from steadywhite.arrays import Array, Floats
-from steadywhite.color.curves import LINEAR, Curve
+from steadywhite.color.curves import Curve
 
-# Of a float's 23 bits of mantissa, 9 choose the cell and these the place within it.
-_PLACE_BITS = 14
-# The cells span 2^-40 to 2^24. Below is a straight line to zero, and above the last value.
-_FIRST, _LAST = (127 - 40) << 9, (127 + 24) << 9
-_IDENTITY = read_only(np.empty(0, np.float32))
+# The bits of a float below those of its cell.
+PLACE_BITS = 14
+# The cells from 2^-40 to 2^24 follow the curve. Those nearer to zero share a line, as do those farther out.
+_FIRST, _LAST, _CELLS = (127 - 40) << 9, (127 + 24) << 9, 256 << 9
 
 
-def _tabulate(function: Callable[[Floats], Floats]) -> Array:
-    knots = (np.arange(_FIRST, _LAST + 2, dtype=np.int32) << _PLACE_BITS).view(np.float32)
-    with np.errstate(all="ignore"):
-        return read_only(np.minimum(function(knots.astype(np.float64)), 1e38).astype(np.float32))
+def _knots(place: int = 0) -> Floats:
+    """2 x N: a positive and a negative number for each tabulated cell, at this place within it."""
+    sizes = ((np.arange(_FIRST, _LAST + 1, dtype=np.int32) << PLACE_BITS) + place).view(np.float32)
+    return np.array([sizes, -sizes], np.float64)
+
+
+def _all_cells(tabulated: Array) -> Array:
+    return read_only(np.pad(tabulated, ((0, 0), (_FIRST, _CELLS - _FIRST - tabulated.shape[1])), "edge").ravel())
 
 
 @lru_cache(maxsize=16)
-def curve_table(curve: Curve, *, encodes: bool) -> Array:
-    return _IDENTITY if curve == LINEAR else _tabulate(curve.encode if encodes else curve.decode)
+def line_table(curve: Curve, *, encodes: bool) -> Array:
+    """Each cell's straight line: its value at zero and its slope, two float32 in one float64."""
+    knots = _knots()
+    knots[:, 0] = 0
+    with np.errstate(all="ignore"):
+        values = np.clip((curve.encode if encodes else curve.decode)(knots), -1e30, 1e30)
+    slopes = np.diff(values) / np.diff(knots)
+    # Some slope, so that what is infinite stays so.
+    slopes[:, -1] = np.maximum(slopes[:, -1], 1e-30)
+    lines = np.stack([values[:, :-1] - slopes * knots[:, :-1], slopes], axis=-1).astype(np.float32)
+    return _all_cells(lines.view(np.float64)[..., 0])
 
 
-@inlined
-def interpolated(table: Array, value: np.float32) -> np.float32:
-    """Mirrored for negative values, as the curves are. What is not finite stays as it is."""
-    if not table.size or value - value != 0:
-        return value
-    bits = int(np.float32(abs(value)).view(np.int32))
-    cell = min(bits >> _PLACE_BITS, _LAST) - _FIRST
-    if cell < 0:
-        return np.float32(value * np.float32(2.0**40) * table[0])
-    low, high = table[np.uint64(cell)], table[np.uint64(cell + 1)]
-    result = np.float32(
-        low + (high - low) * np.float32(bits & (2**_PLACE_BITS - 1)) * np.float32(2.0**-_PLACE_BITS)
-    )
-    return np.float32(-result) if value < 0 else result
+def middle_table(function: Callable[[Floats], Array]) -> Array:
+    """A function's value in the middle of each cell, which is fine enough for 8 bits."""
+    with np.errstate(all="ignore"):
+        return _all_cells(function(_knots(1 << PLACE_BITS - 1).astype(np.float32)))
 
 
-@kernel
-def decode_floats(stored: Array, black: np.float32, scale: np.float32, table: Array, out: Array) -> None:
-    """Both arrays are flat."""
-    for i in range(stored.size):
-        out[i] = interpolated(table, (stored[i] - black) * scale)
+def interpolated(table: Array, values: Array) -> Floats:
+    """A `line_table`'s curve at float32 values. What is not finite stays as it is."""
+    lines = table.take(values.view(np.uint32) >> PLACE_BITS).view(np.complex64)
+    with np.errstate(all="ignore"):
+        return np.asarray(lines.imag * values + lines.real)

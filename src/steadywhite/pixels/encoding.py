@@ -10,7 +10,7 @@ from steadywhite._kernels.bands import in_bands
 from steadywhite._kernels.compile import inlined, kernel, read_only
 from steadywhite.arrays import Array, Floats
 from steadywhite.color.curves import LINEAR, Curve
-from steadywhite.pixels.curve_tables import curve_table, decode_floats
+from steadywhite.pixels.curve_tables import interpolated, line_table
 
 TABLE_TYPES = (np.dtype(np.uint8), np.dtype(np.uint16))
 KERNEL_TYPES = (*TABLE_TYPES, np.dtype(np.float32))
@@ -45,11 +45,8 @@ class Encoding:
             return np.asarray(decoding_table(self, stored.dtype).take(stored))
         if stored.dtype != np.float32:
             return self.curve.decode((stored - self.black) / self.span)
-        light, table = np.empty(stored.shape, np.float32), curve_table(self.curve, encodes=False)
-        decode_floats(
-            read_only(stored.ravel()), np.float32(self.black), np.float32(1 / self.span), table, light.ravel()
-        )
-        return light
+        scaled = (stored - np.float32(self.black)) * np.float32(1 / self.span)
+        return scaled if self.curve == LINEAR else interpolated(line_table(self.curve, encodes=False), scaled)
 
     def encode(self, light: Floats) -> Floats:
         return self.curve.encode(light) * self.span + self.black

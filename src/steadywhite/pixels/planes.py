@@ -66,6 +66,23 @@ class Planes:
     def chroma_rows(self, rows: Array) -> Array:
         return rows // 4 * 2 + rows % 2 if self.fields else rows >> self.down
 
+    def to_rgb(self) -> Array:
+        """H x W x 3 encoded RGB that spans the codes' type, as stored: the display matrix is not applied."""
+        from steadywhite.pixels.plane_conversion import to_rgb
+
+        return to_rgb(self)
+
+    def padded(self, block: int) -> tuple[Array, ...]:
+        """The codes, in rows of a whole number of blocks of chroma: views where the rows reach that far."""
+        count = -(-self.width // (block << self.across)) * block
+        lengths, used = (count << self.across, count, count), -(-self.width >> self.across)
+        fits = all(plane.shape[1] >= length for plane, length in zip(self.codes, lengths, strict=True))
+        # With an odd width, the last chroma sample needs its one column of luma twice.
+        if fits and used << self.across == self.width:
+            return tuple(plane[:, :length] for plane, length in zip(self.codes, lengths, strict=True))
+        parts = zip(self.codes, (self.width, used, used), lengths, strict=True)
+        return tuple(np.pad(plane[:, :n], ((0, 0), (0, length - n)), "edge") for plane, n, length in parts)
+
     def sampled(self, max_side: int) -> "Planes":
         """A copy from evenly picked pixels. A frame that is nearly as small is kept whole."""
         height = len(self.codes[0])
