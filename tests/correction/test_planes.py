@@ -8,15 +8,18 @@ from hypothesis import strategies as st
 
 import steadywhite as sw
 from steadywhite.color import curves
-from steadywhite.color.adaptation import adaptation_matrix
-from steadywhite.color.spaces import SRGB
-from steadywhite.correction.planes import relight
+from steadywhite.correction.planes import apply_to_planes
+from steadywhite.correction.value import Correction
 from steadywhite.io.video.coding import coding_of
 from steadywhite.io.video.pictures import picture_of
 from steadywhite.io.video.planes import planes_of
 
 WEIGHTS = {1: "ITU-R BT.709", 6: "ITU-R BT.601", 9: "ITU-R BT.2020"}
-WARM = adaptation_matrix(cast(0.3), SRGB)
+
+
+def relight(frame, light, adaptation=None):
+    planes = planes_of(frame)
+    apply_to_planes(Correction.removing(light, planes.coding.space, adaptation=adaptation), planes)
 
 
 def frame_of(rgb, layout="yuv444p", matrix=1, full=False, transfer=1):
@@ -48,7 +51,7 @@ def blocks(height=21, width=35, seed=0):
     return small.repeat(2, axis=0).repeat(2, axis=1)[:height, :width]
 
 
-@pytest.mark.parametrize("adaptation", ["von-kries", "bradford"])
+@pytest.mark.parametrize("adaptation", [None, "von-kries", "bradford"])
 @pytest.mark.parametrize(
     ("layout", "matrix", "full", "transfer", "curve"),
     [
@@ -65,7 +68,7 @@ def test_a_frame_is_corrected_as_a_photo_is(layout, matrix, full, transfer, curv
     code = 1 / (2**coding.bits - 1)
     assert coding.space.curve == curve
     assert np.abs(before - blocks()).max() < 2.5 * code
-    relight(frame, adaptation_matrix(cast(0.15), coding.space, 1, adaptation), curve)
+    relight(frame, cast(0.15), adaptation)
     wanted = sw.correct(before, cast(0.15), space=coding.space, levels=(0, 1), adaptation=adaptation).clip(
         0, 1
     )
@@ -86,7 +89,7 @@ def test_a_tiny_correction_changes_no_code_even_outside_the_rgb_cube(width, heig
     for plane in planes.codes:
         plane[:] = np.random.default_rng(width).integers(0, 2**planes.coding.bits, plane.shape)
     before = [plane.copy() for plane in planes.codes]
-    relight(frame, np.diag([1 + 1e-6, 1, 1]), curves.SRGB)
+    relight(frame, [1 + 1e-6, 1, 1])
     for old, new in zip(before, planes_of(frame).codes, strict=True):
         np.testing.assert_array_equal(old, new)
 
@@ -95,7 +98,7 @@ def test_clipped_white_stays_white_even_in_thin_lines():
     rgb = np.zeros((16, 32, 3))
     rgb[:, :8] = rgb[:, 21] = 1
     frame = frame_of(rgb, "yuv420p")
-    relight(frame, WARM, curves.SRGB)
+    relight(frame, cast(0.3))
     assert np.abs(rgb_of(frame) - rgb).max() < 0.01
 
 
@@ -103,6 +106,6 @@ def test_a_flat_wall_moves_by_less_than_a_code():
     means = []
     for warmth in np.linspace(0.001, 0.03, 12):
         frame = frame_of(np.full((32, 32, 3), 0.5), "yuv420p")
-        relight(frame, adaptation_matrix(cast(warmth), SRGB), curves.SRGB)
+        relight(frame, cast(warmth))
         means.append(planes_of(frame).codes[1][:, :16].mean())
     assert 0 < np.diff(means).min() <= np.diff(means).max() < 0.3

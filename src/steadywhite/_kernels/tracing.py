@@ -1,8 +1,9 @@
 """Kernels that LLVM compiles directly, in a few hundredths of a second.
 
-Numba needs half a second to load even a cached kernel, which is longer than a whole photo takes. So what every
-command runs is written with `vectors`: the function is called once, with stand-ins for its arguments, and what
-it does to them becomes the machine code. Its own `if` and `for` are settled then; `when` and `loop` remain.
+Numba needs half a second to load even a cached kernel, which is longer than a whole photo takes. So what
+every command runs is written with `vectors`: the function is called once, with stand-ins for its arguments,
+and what it does to them becomes the machine code. Its own `if` and `for` are settled then; `when` and `loop`
+remain.
 """
 
 import ctypes
@@ -23,7 +24,9 @@ _FIXED_STRIDE = 4
 _Compiled = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_int64, ctypes.c_int64)
 
 
-def for_each_row(function: Callable[..., None], rows: int, row_cost: int, *arguments: Any, **constants: Hashable) -> None:
+def for_each_row(
+    function: Callable[..., None], rows: int, row_cost: int, *arguments: Any, **constants: Hashable
+) -> None:
     """Run `function(y, *arguments, **constants)` as machine code for each row, in bands and without the GIL.
 
     It receives arrays as `Memory`, and ints and floats as a `Value` of int64 or float32, also within tuples.
@@ -58,7 +61,9 @@ def _stand_in(description: Any, words: Iterator[Value]) -> Any:
     kind, *parts = description
     if kind is Memory:
         address, strides = next(words), zip(parts[1], words, strict=False)
-        return Memory.at(address.code, parts[0], [word if fixed is None else fixed for fixed, word in strides])
+        return Memory.at(
+            address.code, parts[0], [word if fixed is None else fixed for fixed, word in strides]
+        )
     if kind in (int, float):
         return next(words) if kind is int else next(words).view(np.float64).astype(np.float32)
     return getattr(kind, "_make", kind)([_stand_in(part, words) for part in parts])

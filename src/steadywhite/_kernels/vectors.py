@@ -49,7 +49,7 @@ def _llvm_type(dtype: np.dtype[Any], lanes: int = 0) -> Any:
 
 
 class Value(NDArrayOperatorsMixin):
-    """A number, or a vector of `lanes` numbers. `minimum` and `maximum` give their first argument for a NaN."""
+    """A number, or a vector of `lanes` numbers. With a NaN, `minimum` and `maximum` give their first."""
 
     def __init__(self, code: Any, dtype: DTypeLike) -> None:
         self.code, self.dtype = code, np.dtype(dtype)
@@ -62,12 +62,19 @@ class Value(NDArrayOperatorsMixin):
             first, second = values
             return where(second < first if name == "minimum" else second > first, second, first)
         if name in _COMPARISONS:
-            compare = {"f": builder.fcmp_ordered, "i": builder.icmp_signed}.get(dtype.kind, builder.icmp_unsigned)
+            compare = {"f": builder.fcmp_ordered, "i": builder.icmp_signed}.get(
+                dtype.kind, builder.icmp_unsigned
+            )
             return Value(compare(_COMPARISONS[name], *codes), bool)
         if name in _FUNCTIONS:
-            kind, full_name = codes[0].type, f"llvm.{_FUNCTIONS[name]}.v{values[0].lanes}f{8 * dtype.itemsize}"
+            kind, full_name = (
+                codes[0].type,
+                f"llvm.{_FUNCTIONS[name]}.v{values[0].lanes}f{8 * dtype.itemsize}",
+            )
             signature = ir.FunctionType(kind, [kind] * len(codes))
-            function = builder.module.globals.get(full_name) or ir.Function(builder.module, signature, full_name)
+            function = builder.module.globals.get(full_name) or ir.Function(
+                builder.module, signature, full_name
+            )
             return Value(builder.call(function, codes), dtype)
         if dtype.kind == "f":
             return Value(getattr(builder, "f" + _ARITHMETIC[name])(*codes, flags=_FLOAT_FLAGS), dtype)

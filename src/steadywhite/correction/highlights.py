@@ -38,13 +38,16 @@ def stored_ramp(encoding: Encoding) -> Ramp | None:
 
 
 def kept_highlights(before: Sequence[Any], after: Sequence[Any], ramp: Ramp, *, paler: bool) -> list[Any]:
-    """The final red, green and blue, from their stored values before and after: arrays, or a kernel's vectors."""
+    """The final red, green and blue from their stored values, which are arrays or a kernel's vectors."""
     top = reduce(np.maximum, after)
     lifts = [
-        np.minimum(np.maximum((old - ramp.low) * ramp.slope, 0), 1) * np.maximum(np.minimum(old, top) - new, 0)
+        np.minimum(np.maximum((old - ramp.low) * ramp.slope, 0), 1)
+        * np.maximum(np.minimum(old, top) - new, 0)
         for old, new in zip(before, after, strict=True)
     ]
     if not paler:
         return [new + lift for new, lift in zip(after, lifts, strict=True)]
     growth = reduce(np.maximum, lifts) / np.maximum(top, 1e-9)
-    return [np.minimum(new + np.maximum(lift, growth * new), top) for new, lift in zip(after, lifts, strict=True)]
+    return [
+        np.minimum(new + np.maximum(lift, growth * new), top) for new, lift in zip(after, lifts, strict=True)
+    ]

@@ -11,7 +11,15 @@ import numpy as np
 
 from steadywhite._kernels.vectors import Memory, Operand, Value, loop, when, where
 from steadywhite.correction.highlights import Ramp, kept_highlights
-from steadywhite.pixels.blocks import BLOCK, CHANNELS, load_pixels, looked_up, on_curve, store_pixels, weighted_sum
+from steadywhite.pixels.blocks import (
+    BLOCK,
+    CHANNELS,
+    load_pixels,
+    looked_up,
+    on_curve,
+    store_pixels,
+    weighted_sum,
+)
 from steadywhite.pixels.curve_tables import PLACE_BITS
 
 if TYPE_CHECKING:
@@ -26,7 +34,7 @@ class Steps(NamedTuple):
     Attributes:
         decoding: For integers, 3 x N: each channel's value for each code. For floats, a `line_table`.
         matrix: 3 x 3, or three gains.
-        encoding: For uint8, a `middle_table` of final codes. Else a `line_table`.
+        encoding: For uint8, two `middle_table`s: of codes, and of the same unrounded. Else a `line_table`.
         levels: The span and black level of encoded values, and the least and greatest to store.
         bright: For each channel, the decoded value from which a code may be a highlight. Floats need none.
     """
@@ -51,7 +59,9 @@ def correct_row(y: Value, pixels: Memory, out: Memory, width: Value, steps: Step
             x = left + np.minimum(i, count - BLOCK)
             decoded, bright = _decoded(pixels[y, x:], steps)
             for channel, values in enumerate(_mixed(decoded, y, x, steps)):
-                light[channel, i:] = (values.view(np.uint32) >> PLACE_BITS).view(np.float32) if by_cells else values
+                light[channel, i:] = (
+                    (values.view(np.uint32) >> PLACE_BITS).view(np.float32) if by_cells else values
+                )
             if steps.ramp:
                 marked[i] = bright
                 with when(bright):
@@ -62,15 +72,19 @@ def correct_row(y: Value, pixels: Memory, out: Memory, width: Value, steps: Step
             if by_cells:
                 cells = light[:, i:].view(np.uint32)
                 for pixel, channel in np.ndindex(BLOCK, 3):
-                    target[pixel, channel] = steps.encoding[cells[channel, pixel]]
+                    target[pixel, channel] = steps.encoding[0][cells[channel, pixel]]
             else:
                 after = [_encoded(light[channel, i:], steps) for channel in CHANNELS]
                 store_pixels(target, [values + half for values in after] if half else after)
             if steps.ramp:
                 with when(marked[i] > 0):
-                    after = load_pixels(target) if by_cells else after
+                    if by_cells:
+                        after = [looked_up(steps.encoding[1], cells[channel]) for channel in CHANNELS]
                     old = [before[channel, i:].load(BLOCK) for channel in CHANNELS]
-                    store_pixels(target, [values + half for values in kept_highlights(old, after, steps.ramp, paler=paler)])
+                    store_pixels(
+                        target,
+                        [values + half for values in kept_highlights(old, after, steps.ramp, paler=paler)],
+                    )
 
 
 def _decoded(source: Memory, steps: Steps) -> tuple[list[Value], Operand]:

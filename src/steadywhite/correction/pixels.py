@@ -37,9 +37,15 @@ def apply(correction: Correction, picture: Picture, *, in_place: bool = False) -
         packed = picture.rows.reshape(pixels.shape)
         for_each_row(scale_row, height, 3 * width, packed, out, width, scaling_of(picture, gains), ramp)
     elif gains is not None and pixels.dtype in TABLE_TYPES:
-        for_each_row(correct_row, height, 6 * width, pixels, out, width, _by_tables(picture, gains), paler=paler)
-    elif pixels.dtype in TABLE_TYPES or (pixels.dtype == np.float32 and picture.levels in ((0, 1), (0, None))):
-        for_each_row(correct_row, height, 9 * width, pixels, out, width, _steps(correction, picture), paler=paler)
+        for_each_row(
+            correct_row, height, 6 * width, pixels, out, width, _by_tables(picture, gains), paler=paler
+        )
+    elif pixels.dtype in TABLE_TYPES or (
+        pixels.dtype == np.float32 and picture.levels in ((0, 1), (0, None))
+    ):
+        for_each_row(
+            correct_row, height, 9 * width, pixels, out, width, _steps(correction, picture), paler=paler
+        )
     else:
         _as_floats(correction, picture, out)
     return out
@@ -57,28 +63,37 @@ def _steps(correction: Correction, picture: Picture) -> Steps:
     encoding, dtype = replace(picture.encoding, curve=correction.curve), picture.pixels.dtype
     limits, curved = _limits(picture, correction), correction.curve != LINEAR
     # Gains leave the other channels of a pixel alone where one is not finite.
-    matrix = (correction.matrix if correction.gains is None else correction.gains).astype(np.float32, order="C")
+    matrix = (correction.matrix if correction.gains is None else correction.gains).astype(
+        np.float32, order="C"
+    )
     if dtype in TABLE_TYPES:
         decoding = np.broadcast_to(decoding_table(encoding, dtype), (3, 256**dtype.itemsize))
         bright = _bright(decoding, picture.encoding)
     else:
         decoding, bright = line_table(encoding.curve, encodes=False) if curved else None, None
     if dtype == np.uint8:
-        table = _byte_table(encoding, limits)
+        table: object = _byte_tables(encoding, limits)
     else:
         table = line_table(encoding.curve, encodes=True) if curved else None
     levels = (float(encoding.span), float(encoding.black), *limits)
-    return Steps(decoding, _gain_map(correction, picture), matrix, table, levels, stored_ramp(picture.encoding), bright)
+    return Steps(
+        decoding, _gain_map(correction, picture), matrix, table, levels, stored_ramp(picture.encoding), bright
+    )
 
 
 @lru_cache(maxsize=16)
-def _byte_table(encoding: Encoding, limits: tuple[float, float]) -> Array:
-    return middle_table(lambda light: np.rint(np.clip(encoding.encode(light), *limits)).astype(np.uint8))
+def _byte_tables(encoding: Encoding, limits: tuple[float, float]) -> tuple[Array, Array]:
+    unrounded = middle_table(lambda light: np.clip(encoding.encode(light), *limits))
+    return np.rint(unrounded).astype(np.uint8), unrounded
 
 
 def _bright(tables: Array, encoding: Encoding) -> Array | None:
     ramp = stored_ramp(encoding)
-    return None if ramp is None else tables[:, min(max(int(ramp.low) + 1, 0), tables.shape[1] - 1)].astype(np.float32)
+    return (
+        None
+        if ramp is None
+        else tables[:, min(max(int(ramp.low) + 1, 0), tables.shape[1] - 1)].astype(np.float32)
+    )
 
 
 def _gain_map(correction: Correction, picture: Picture) -> "StretchedMap | None":
@@ -108,7 +123,9 @@ def _as_floats(correction: Correction, picture: Picture, out: Array) -> None:
         for rows in row_chunks(start, stop, width):
             part = (picture.pixels[rows].astype(np.float32, order="C") - np.float32(black)) / np.float32(span)
             own = steps._replace(gain_map=steps.gain_map and steps.gain_map.of(rows))
-            for_each_row(correct_row, len(part), 0, part, part, width, own, paler=correction.behind_tone_curve)
+            for_each_row(
+                correct_row, len(part), 0, part, part, width, own, paler=correction.behind_tone_curve
+            )
             part = np.clip(part * np.float32(span) + np.float32(black), *_limits(picture))
             out[rows] = part if out.dtype.kind == "f" else np.rint(part)
 
@@ -129,7 +146,12 @@ def _in_double_precision(correction: Correction, picture: Picture, out: Array) -
                 after = np.clip(encoding.encode(light), *_limits(picture, correction))
                 if ramp:
                     bright = (before > ramp.low).any(axis=2) & ~np.isnan(after).any(axis=2)
-                    kept = kept_highlights(list(before[bright].T), list(after[bright].T), ramp, paler=correction.behind_tone_curve)
+                    kept = kept_highlights(
+                        list(before[bright].T),
+                        list(after[bright].T),
+                        ramp,
+                        paler=correction.behind_tone_curve,
+                    )
                     after[bright] = np.transpose(kept)
                 out[rows] = after if out.dtype.kind == "f" else np.rint(after)
 

@@ -25,8 +25,8 @@ from steadywhite.pixels.planes import Planes
 _STEPS_8_BIT, _STEPS_DEEP = 1023, 4095
 _STRIP = 128
 _BAYER = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]])
-# Offsets within half a code, for chroma. Rounded alike, a whole flat wall would flip by a code at once, which
-# is a degree of colour. The pattern is still, and so coarse that it survives encoding and costs few bits.
+# Offsets within half a code, for chroma. Rounded alike, a whole flat wall would flip by a code at once,
+# which is a degree of colour. The pattern is still, and so coarse that it survives encoding at little cost.
 _DITHER = ((_BAYER.repeat(4, axis=0).repeat(4, axis=1) - 7.5) / 16).astype(np.float32)
 
 
@@ -70,10 +70,9 @@ def apply_to_planes(correction: Correction, planes: Planes) -> None:
         ranges=(steps, 2**coding.bits - 1),
         paler=correction.behind_tone_curve,
     )
-    for plane, corrected in zip(planes.codes, padded, strict=True):
+    for plane, corrected, width in zip(planes.codes, padded, planes.widths, strict=True):
         if not np.may_share_memory(plane, corrected):
-            shared = min(plane.shape[1], corrected.shape[1])
-            plane[:, :shared] = corrected[:, :shared]
+            plane[:, :width] = corrected[:, :width]
 
 
 @lru_cache(maxsize=8)
@@ -92,7 +91,7 @@ def _correct_row(
     ranges: tuple[int, int],
     paler: bool,
 ) -> None:
-    """`row` and `width` count chroma samples. Short loops over a strip keep a processor busier than one long."""
+    """`row` and `width` count chroma samples. Short loops over a strip keep the processor busy."""
     (across, down, fields), (last, top) = layout, ranges
     upper = (row >> 1 << 2) + (row & 1) if fields else row << down
     ys = [np.minimum(upper + offset, height - 1) for offset in ((0, 2) if fields else range(1 << down))]
@@ -129,7 +128,9 @@ def _correct_row(
             _move_luma(lumas, x, across, shift, top)
 
 
-def _keep_highlights(before: list[Value], lift: Value, last: int, ramp: Ramp, paler: bool, moves: Memory) -> None:
+def _keep_highlights(
+    before: list[Value], lift: Value, last: int, ramp: Ramp, paler: bool, moves: Memory
+) -> None:
     """Judged on the brightest pixel, so that thin white lettering stays white too."""
     with when((reduce(np.maximum, before) + lift > ramp.low).any()):
         old = [np.minimum(steps + lift, last) for steps in before]

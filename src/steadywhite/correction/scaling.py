@@ -38,7 +38,9 @@ def scaling_of(picture: Picture, gains: Floats) -> Scaling:
     )
 
 
-def scale_row(y: Value, pixels: Memory, out: Memory, width: Value, scaling: Scaling, ramp: Ramp | None) -> None:
+def scale_row(
+    y: Value, pixels: Memory, out: Memory, width: Value, scaling: Scaling, ramp: Ramp | None
+) -> None:
     """Both arrays are packed and apart, and the width is at least one block."""
     source, target = pixels[y], out[y]
     if scaling.fixed_gains is None or ramp is None:
@@ -46,8 +48,9 @@ def scale_row(y: Value, pixels: Memory, out: Memory, width: Value, scaling: Scal
             _scale_block(source, target, np.minimum(first, width - BLOCK), scaling, ramp)
         return
     end = width // _RUN * _RUN
-    with loop(0, end, _RUN) as x, when(_scale_bytes(source[x:], target[x:], scaling.fixed_gains, ramp.low)):
-        with loop(x, x + _RUN, BLOCK) as first:
+    with loop(0, end, _RUN) as x:
+        bright = _scale_bytes(source[x:], target[x:], scaling.fixed_gains, ramp.low)
+        with when(bright), loop(x, x + _RUN, BLOCK) as first:
             _keep_highlights(source[first:], target[first:], scaling, ramp)
     with when(end < width), loop(end, width, BLOCK) as first:
         _scale_block(source, target, np.minimum(first, width - BLOCK), scaling, ramp)
@@ -76,8 +79,16 @@ def _scale_block(source: Memory, target: Memory, x: Value, scaling: Scaling, ram
 
 def _keep_highlights(source: Memory, target: Memory, scaling: Scaling, ramp: Ramp) -> None:
     values = source.load(3 * BLOCK).astype(np.float32)
-    with when(((values[:BLOCK] > ramp.low) | (values[BLOCK : 2 * BLOCK] > ramp.low) | (values[2 * BLOCK :] > ramp.low)).any()):
+    with when(
+        (
+            (values[:BLOCK] > ramp.low)
+            | (values[BLOCK : 2 * BLOCK] > ramp.low)
+            | (values[2 * BLOCK :] > ramp.low)
+        ).any()
+    ):
         before, half = load_pixels(source), 0.5 * (source.dtype.kind == "u")
-        after = [np.minimum(before[c] * scaling.gains[c] + scaling.offsets[c], scaling.ceiling) for c in CHANNELS]
+        after = [
+            np.minimum(before[c] * scaling.gains[c] + scaling.offsets[c], scaling.ceiling) for c in CHANNELS
+        ]
         raised = ramp._replace(low=ramp.low + half)
         store_pixels(target, kept_highlights([old + half for old in before], after, raised, paler=False))

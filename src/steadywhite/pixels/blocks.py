@@ -47,7 +47,7 @@ def looked_up(table: Memory, codes: Memory) -> Value:
 
 
 def on_curve(lines: Memory, places: Memory, values: Value) -> Operand:
-    """A `line_table`'s curve at the `values`. Their cells are read from `places`, where they lie in memory."""
+    """A `line_table`'s curve at the `values`. Their cells are read from `places`, where they lie."""
     bits = places.view(np.uint32)
     # In this order the two halves of each line come apart with the fewest shuffles.
     pairs = lines.take([bits[i] >> PLACE_BITS for i in (0, 1, 4, 5, 2, 3, 6, 7)]).view(np.float32)

@@ -26,7 +26,9 @@ def _knots(place: int = 0) -> Floats:
 
 
 def _all_cells(tabulated: Array) -> Array:
-    return read_only(np.pad(tabulated, ((0, 0), (_FIRST, _CELLS - _FIRST - tabulated.shape[1])), "edge").ravel())
+    return read_only(
+        np.pad(tabulated, ((0, 0), (_FIRST, _CELLS - _FIRST - tabulated.shape[1])), "edge").ravel()
+    )
 
 
 @lru_cache(maxsize=16)

@@ -63,6 +63,12 @@ class Planes:
     display_matrix: DisplayMatrix
     time: float
 
+    @property
+    def widths(self) -> tuple[int, int, int]:
+        """The samples in a row of each plane."""
+        chroma = -(-self.width >> self.across)
+        return self.width, chroma, chroma
+
     def chroma_rows(self, rows: Array) -> Array:
         return rows // 4 * 2 + rows % 2 if self.fields else rows >> self.down
 
@@ -75,12 +81,12 @@ class Planes:
     def padded(self, block: int) -> tuple[Array, ...]:
         """The codes, in rows of a whole number of blocks of chroma: views where the rows reach that far."""
         count = -(-self.width // (block << self.across)) * block
-        lengths, used = (count << self.across, count, count), -(-self.width >> self.across)
+        lengths = (count << self.across, count, count)
         fits = all(plane.shape[1] >= length for plane, length in zip(self.codes, lengths, strict=True))
         # With an odd width, the last chroma sample needs its one column of luma twice.
-        if fits and used << self.across == self.width:
+        if fits and not self.width % (1 << self.across):
             return tuple(plane[:, :length] for plane, length in zip(self.codes, lengths, strict=True))
-        parts = zip(self.codes, (self.width, used, used), lengths, strict=True)
+        parts = zip(self.codes, self.widths, lengths, strict=True)
         return tuple(np.pad(plane[:, :n], ((0, 0), (0, length - n)), "edge") for plane, n, length in parts)
 
     def sampled(self, max_side: int) -> "Planes":
