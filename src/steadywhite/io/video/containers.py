@@ -15,7 +15,7 @@ class Container:
 
     Attributes:
         video, sound: What to encode to if the input's codec does not fit, from the best choice on.
-        only: For a type of stream, all the codecs that fit, where the muxer cannot be trusted to say.
+        only: For a type of stream, all the codecs that fit, where the muxer takes more than players read.
     """
 
     muxer: str
@@ -47,54 +47,40 @@ class Container:
         return kind not in self.only or codec in self.only[kind].split()
 
 
-_MPEG_VIDEO = "mpeg1video mpeg2video"
+_MPEG = "mpeg1video mpeg2video"
 _BLU_RAY_SOUND = "ac3 eac3 dts truehd pcm_bluray"
 _BROADCAST_SOUND = "aac aac_latm mp2 mp3 opus s302m"
 _PCM = "pcm_u8 pcm_s16le pcm_s24le pcm_s32le pcm_f32le pcm_alaw pcm_mulaw"
-# Without this, the muxer leaves out the boxes of Dolby Vision and of 360-degree video.
-_ALL_BOXES = {"strict": "unofficial"}
+_ONLY = {
+    "mp4": {"video": f"{_MPEG} mpeg4 h264 hevc vvc vp9 av1", "audio": "aac mp2 mp3 ac3 eac3 opus flac alac"},
+    "avi": {"audio": f"aac mp2 mp3 ac3 dts {_PCM}"},
+    "flv": {"video": "h264 flv1", "audio": "aac mp3"},
+    "asf": {"video": "wmv1 wmv2 wmv3 vc1 msmpeg4v3 mpeg4 h264", "audio": f"wmav1 wmav2 aac mp3 ac3 {_PCM}"},
+    "mxf": {"video": "mpeg2video h264 dnxhd prores dvvideo", "audio": "pcm_s16le pcm_s24le"},
+    "mpeg": {"video": _MPEG, "audio": "mp2 mp3 ac3 dts pcm_dvd", "subtitle": "dvd_subtitle"},
+    "mpegts": {
+        "video": f"{_MPEG} mpeg4 h264 hevc vvc",
+        "audio": f"{_BROADCAST_SOUND} ac3 eac3 dts truehd",
+        "subtitle": "dvb_subtitle dvb_teletext",
+        "data": "klv timed_id3 smpte_2038 bin_data",
+    },
+}
 _BY_MUXER = {
-    container.muxer: container
+    container.muxer: replace(container, only=_ONLY.get(container.muxer, {}))
     for container in [
         Container("3gp", "mov"),
         Container("mov", "mov", ("h264", "prores")),
-        Container("mp4", "mov", only={"audio": "aac mp2 mp3 ac3 eac3 opus flac alac"}, options=_ALL_BOXES),
+        # If strict, the muxer leaves out the boxes of Dolby Vision and of 360-degree video.
+        Container("mp4", "mov", options={"strict": "unofficial"}),
         # A checksum would not survive the changes that are made to the finished header.
         Container("matroska", "matroska", ("h264", "vp9", "ffv1"), options={"write_crc32": "0"}),
         Container("webm", "matroska", ("vp9", "av1"), ("libopus",)),
-        Container("avi", "avi", ("h264", "ffv1"), ("ac3",), {"audio": f"aac mp2 mp3 ac3 dts {_PCM}"}),
-        Container("flv", "flv", only={"video": "h264 flv1 vp6f hevc av1 vp9", "audio": "aac mp3"}),
-        Container("asf", "asf", ("h264", "wmv2"), ("wmav2",), {"audio": f"wmav1 wmav2 aac mp3 ac3 {_PCM}"}),
-        Container(
-            "mpeg",
-            "mpeg",
-            ("mpeg2video",),
-            ("mp2", "ac3"),
-            {
-                "video": _MPEG_VIDEO,
-                "audio": "mp2 mp3 ac3 dts pcm_dvd",
-                "subtitle": "dvd_subtitle",
-                "data": "",
-            },
-        ),
-        Container(
-            "mpegts",
-            "mpegts",
-            only={
-                "video": f"{_MPEG_VIDEO} mpeg4 h264 hevc vvc",
-                "audio": f"{_BROADCAST_SOUND} ac3 eac3 dts truehd",
-                "subtitle": "dvb_subtitle dvb_teletext",
-                "data": "klv timed_id3 smpte_2038 bin_data",
-            },
-            options={"mpegts_m2ts_mode": "0"},
-        ),
-        Container(
-            "mxf",
-            "mxf",
-            ("mpeg2video", "prores"),
-            ("pcm_s24le",),
-            {"audio": "pcm_s16le pcm_s24le", "data": ""},
-        ),
+        Container("avi", "avi", ("h264", "ffv1"), ("ac3",)),
+        Container("flv", "flv"),
+        Container("asf", "asf", ("h264", "wmv2"), ("wmav2",)),
+        Container("mpeg", "mpeg", ("mpeg2video",), ("mp2", "ac3")),
+        Container("mpegts", "mpegts", options={"mpegts_m2ts_mode": "0"}),
+        Container("mxf", "mxf", ("mpeg2video", "prores"), ("pcm_s24le",)),
         Container("yuv4mpegpipe", "yuv4mpegpipe", ("rawvideo",), (), options={"strict": "unofficial"}),
     ]
 }
@@ -125,7 +111,7 @@ def container_for(target: Path, source: Path | None = None, file: InputContainer
         return _BLU_RAY if is_disc and codecs.isdisjoint(_BROADCAST_SOUND.split()) else container
     same = CONTAINERS.get(source.suffix.lower()) == container.muxer and demuxer_of(file) == container.demuxer
     # What was in such a file may go into one again.
-    return replace(container, only={"data": ""}) if same and container.only else container
+    return replace(container, only={}) if same else container
 
 
 def demuxer_of(file: InputContainer) -> str:

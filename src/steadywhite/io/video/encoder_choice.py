@@ -76,7 +76,8 @@ def choose_encoder(
     candidates = [
         encoder
         for codec in codecs
-        if container.may_hold("video", codec)
+        # A codec that is asked for may be an unusual one, if the container can at least name it.
+        if container.may_hold("video", codec) or (settings.codec and not container.muxer.startswith("mpeg"))
         for encoder in _candidates(codec, footage, container, settings)
     ]
 
