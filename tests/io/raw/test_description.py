@@ -67,6 +67,11 @@ def test_an_olympus_file_is_calibrated_by_its_model_and_keeps_its_tags(tmp_path)
     assert (photo.tags[Base.Model], photo.tags[IFD.Exif][Base.DateTimeOriginal][:4]) == ("E-M5", "2024")
 
 
+def test_jpeg_xl_is_refused_by_name(tmp_path):
+    with pytest.raises(sw.FileError, match="JPEG XL"):
+        read_photo(write_dng(tmp_path / "a.dng", steps(), tags={Base.Compression: (SHORT, 52546)}))
+
+
 def test_a_truncated_file_is_refused(tmp_path):
     dng = write_dng(tmp_path / "a.dng", steps())
     dng.write_bytes(dng.read_bytes()[:20_000])

@@ -98,6 +98,8 @@ class Dng:
         top, left, bottom, right = self.active_area
         origin = self.numbers(Base.DefaultCropOrigin, (0, 0))[::-1]
         size = self.numbers(Base.DefaultCropSize, (right - left, bottom - top))[::-1]
+        if origin.size != 2 or size.size != 2:
+            return np.array([0.0, 0, bottom - top, right - left])
         return np.concatenate([origin, origin + size])
 
     @property

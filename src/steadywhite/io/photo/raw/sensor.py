@@ -14,6 +14,7 @@ import rawpy
 from PIL.ExifTags import Base
 
 from steadywhite.arrays import Array, Floats
+from steadywhite.errors import FileError
 from steadywhite.io.formats import check_size
 from steadywhite.io.photo.raster import upright
 from steadywhite.io.photo.raw.clipping import find_ceilings
@@ -35,6 +36,7 @@ _COMPLAINT = re.compile(
 _STANDARD_ERROR = threading.Lock()
 # EXIF's orientation for each of LibRaw's.
 _ORIENTATIONS = (1, 2, 4, 3, 5, 8, 6, 7)
+_JPEG_XL = 52546
 _OPCODE_LISTS = (Base.OpcodeList1, Base.OpcodeList2, Base.OpcodeList3)
 
 
@@ -44,6 +46,9 @@ class Sensor:
     def __init__(self, path: Path, content: bytes) -> None:
         # rawpy lets go of these bytes once it has unpacked them, but reads the preview from them later.
         self._content = content
+        self.dng = Dng.read(content)
+        if self.dng is not None and self.dng.tags.get(Base.Compression) == _JPEG_XL:
+            raise FileError(path, "is compressed with JPEG XL, which LibRaw cannot read; convert it to a DNG 1.6")
         self.libraw = raw = rawpy.RawPy()
         raw.open_buffer(io.BytesIO(content))
         self._sizes = sizes = raw.sizes
@@ -51,7 +56,6 @@ class Sensor:
         check_size(path, round(sizes.raw_width * stretch), sizes.raw_height)
         _unpack(raw)
         self.colors: int = raw.num_colors
-        self.dng = Dng.read(content)
         self._levels: dict[str, Any] = {}
         self._opcodes: list[list[Opcode]] = [[], [], []]
         # The part to keep: top, left, bottom and right, in the pixels of the area that LibRaw shows.
