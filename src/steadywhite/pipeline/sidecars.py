@@ -16,11 +16,17 @@ from steadywhite.pipeline.options import Settings
 
 
 def write_sidecar(source: Path, photo: Photo, correction: Correction, settings: Settings) -> Path | None:
-    """The sidecar that now holds the balance, or would in a dry run. A greyscale file gets none."""
+    return update_sidecar(source, photo, correction, settings)[0]
+
+
+def update_sidecar(
+    source: Path, photo: Photo, correction: Correction, settings: Settings
+) -> tuple[Path | None, bool]:
+    """The sidecar that holds the balance, and whether it had to change. A greyscale file gets none."""
     if not isinstance(photo, RawPhoto):
         raise FileError(source, "is not a RAW file, so it has no sidecar; correct it with -o")
     if photo.is_gray:
-        return None
+        return None, False
     editor = import_module(f"steadywhite.io.sidecars.{settings.sidecar}")
     balance = Balance(photo, Illuminant.of(1 / correction.matrix.diagonal(), photo.picture.space))
     with blaming(source, "has a sidecar that cannot be read"):
@@ -38,4 +44,4 @@ def write_sidecar(source: Path, photo: Photo, correction: Correction, settings: 
             partial.write_bytes(edited.content)
         # Editors notice a change by its time.
         os.utime(place)
-    return path
+    return path, edited.content != old

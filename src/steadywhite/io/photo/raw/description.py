@@ -16,7 +16,7 @@ from steadywhite.io.metadata import exif
 from steadywhite.io.metadata.exif import Tags
 
 _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
-_PACKET = re.compile(rb"<rdf:RDF[\s>].*?</rdf:RDF>", re.DOTALL)
+_PACKET = re.compile(rb"<(x:x[ma]pmeta|rdf:RDF)[\s>].*?</\1>", re.DOTALL)
 _FOR_EXTENSION = re.compile(rb"""SidecarForExtension(?:=["']|>)(\w+)""")
 # An editor's settings would be applied a second time, and the rest describes the sensor data.
 _NOT_OF_THE_RESULT = re.compile(
@@ -72,11 +72,11 @@ def exif_block(tags: Tags, space: ColorSpace) -> bytes | None:
 
 
 def own_xmp(content: bytes) -> bytes | None:
-    """The XMP inside a RAW file, without its wrapper."""
+    """The XMP inside a RAW file, without its padding."""
     stated = _tiff_tags(content).get(Base.XMLPacket)
     # Files that are no kind of TIFF keep it near their start, in a box or in their JPEG.
     found = _PACKET.search(stated if isinstance(stated, bytes) else content[: 1 << 21])
-    return found and b'<x:xmpmeta xmlns:x="adobe:ns:meta/">\n ' + found[0] + b"\n</x:xmpmeta>\n"
+    return found and found[0]
 
 
 def xmp_packet(path: Path, own: bytes | None) -> bytes | None:
@@ -116,8 +116,9 @@ def _properties(packet: bytes) -> dict[str, ElementTree.Element]:
         if prefix and not re.fullmatch(r"ns\d+|xml", prefix):
             ElementTree.register_namespace(prefix, namespace)
     properties = {}
-    for description in parser.root.findall(f"{_RDF}Description"):  # type: ignore[attr-defined]
-        for name, value in description.items():
+    root = parser.root  # type: ignore[attr-defined]
+    for description in next(root.iter(f"{_RDF}RDF"), root).findall(f"{_RDF}Description"):
+        for name, value in (item for item in description.items() if item[1]):
             properties[name] = ElementTree.Element(name)
             properties[name].text = value
         properties |= {element.tag: element for element in description}
