@@ -61,7 +61,7 @@ def _json_rows(path: Path, key: str) -> Iterator[Row]:
         yield Row(path, number, cells, ";")
 
 
-def is_kept(row: Row) -> bool:
+def _is_kept(row: Row) -> bool:
     cell = row.text("keep").lower()
     if cell not in _YES + _NO:
         raise row.error(f"keep is yes, no or empty; got {row.text('keep')!r}")
@@ -70,7 +70,7 @@ def is_kept(row: Row) -> bool:
 
 def strength_of(row: Row) -> float | None:
     """0 for a row that says to keep the original; None where it leaves the strength to the job."""
-    if is_kept(row):
+    if _is_kept(row):
         return 0.0
     if not (cell := row.text("strength")):
         return None
@@ -105,7 +105,7 @@ def light_of(row: Row, space: ColorSpace) -> Illuminant:
     """For an input in `space`. Whichever of kelvin and tint or r, g, b was edited wins."""
     name = row.text("space").lower()
     with _blaming(row):
-        if is_kept(row):
+        if _is_kept(row) and not any(map(row.text, (*"rgb", "kelvin"))):
             return Illuminant.unknown(space)
         is_own = name in ("", space.name.lower()) or (name not in SPACES and name.startswith("h273"))
         own = space if is_own else color_space(name)

@@ -10,7 +10,14 @@ from steadywhite.errors import FileError, UsageError
 from steadywhite.io.tables import Row
 from steadywhite.pipeline.batch import Batch, failure
 from steadywhite.pipeline.decide import Decision, with_nudges
-from steadywhite.pipeline.light_rows import exposure_of, light_of, named_space, read_rows, strength_of
+from steadywhite.pipeline.light_rows import (
+    adaptation_of,
+    exposure_of,
+    light_of,
+    named_space,
+    read_rows,
+    strength_of,
+)
 from steadywhite.pipeline.options import Progress, Settings
 from steadywhite.pipeline.result import Result
 from steadywhite.pipeline.row_matching import match_names
@@ -46,7 +53,9 @@ def decide_from_table(tasks: list[Task], settings: Settings, batch: Batch) -> li
         if (space := named_space(row) or opened[task.source].value) is None:
             return failure(opened[task.source])
         light = with_nudges(light_of(row, space), settings)
-        decision = Decision(light, exposure=exposure_of(row), strength=strength_of(row))
+        decision = Decision(
+            light, exposure=exposure_of(row), strength=strength_of(row), adaptation=adaptation_of(row)
+        )
         return Result(task.source, task.target, decision=decision, group=groups.get(row.label("group")))
 
     groups = _numbered([row.label("group") for row in photos.values()])
