@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scenes import patchwork, to_linear, to_srgb8
 
 from steadywhite import Picture
+from steadywhite.pixels.states import classified
 
 
 @given(st.integers(1, 40), st.integers(1, 40))
@@ -55,3 +56,18 @@ def test_a_thumbnail_is_not_fooled_by_stripes():
     image[::2, :, 0], image[:, ::4, 1] = 254, 254
     mean = Picture(image, "linear-srgb").thumbnail(32, 32).linear.mean(axis=(0, 1))
     np.testing.assert_allclose(mean, [0.5, 0.25, 0], atol=0.02)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+def test_the_kernel_classifies_as_numpy_does(dtype):
+    rng = np.random.default_rng(0)
+    image = rng.choice([0, 0, 9, 9, 200, np.nan if dtype == np.float32 else 255], (20, 37, 3)).astype(dtype)
+    picture = Picture(image, "camera", levels=(0, 200), mask=rng.random((20, 37)) < 0.9)
+    np.testing.assert_array_equal(picture.states, classified(picture.validity, np.s_[:]))
+
+
+def test_a_view_is_sampled_and_packed_as_its_copy_is():
+    image = to_srgb8(patchwork(41, 53))[::-1, :, ::-1]
+    view, copy = Picture(image), Picture(image.copy())
+    np.testing.assert_array_equal(view.sampled(7, 9).pixels, copy.sampled(7, 9).pixels)
+    np.testing.assert_array_equal(view.rows, copy.rows)

@@ -15,7 +15,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Enough freedom to vectorise sums, without the assumption that NaN never occurs.
 _FAST_MATH = ("reassoc", "contract", "arcp", "nsz")
 _OPTIONS = {"nogil": True, "error_model": "numpy"}
-_INTRINSICS = "steadywhite._kernels.simd_intrinsics"
+_INTRINSIC_MODULES = [f"steadywhite._kernels.{name}" for name in ("simd_intrinsics", "simd", "vectors")]
 
 
 def kernel(function: Function) -> Function:
@@ -125,9 +125,9 @@ class _Inlined(_Deferred):
 class _Intrinsic(_Deferred):
     @cached_property
     def digest(self) -> str:
-        sources = (import_module(name).__file__ for name in (_INTRINSICS, self.function.__module__))
+        sources = (import_module(name).__file__ for name in _INTRINSIC_MODULES)
         return digest(self.function.__name__, [Path(str(source)).read_bytes() for source in sources])
 
     @cached_property
     def callee(self) -> Any:
-        return getattr(import_module(_INTRINSICS), self.function.__name__)
+        return getattr(import_module(_INTRINSIC_MODULES[0]), self.function.__name__)

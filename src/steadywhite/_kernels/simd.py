@@ -15,7 +15,6 @@ from steadywhite.arrays import Array
 
 LANES = 24
 PIXELS = LANES // 3
-BYTES = 4 * LANES
 EVERY_LANE = 2**LANES - 1
 
 Lanes: TypeAlias = Any
@@ -44,13 +43,3 @@ def below(a: Lanes, b: Lanes) -> Any:
 @intrinsic
 def square_root(lanes: Lanes) -> Lanes:
     """Of each lane."""
-
-
-@intrinsic
-def next_channel(lanes: Lanes) -> Lanes:
-    """Each pixel's (R, G, B) becomes (G, B, R)."""
-
-
-@intrinsic
-def scale_bytes(source: Array, gains: Array, out: Array, index: int, limit: Any) -> Any:
-    """Multiply bytes by gains."""

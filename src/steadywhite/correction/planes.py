@@ -25,7 +25,7 @@ from steadywhite.pixels.planes import Planes
 _STEPS_8_BIT, _STEPS_DEEP = 1023, 4095
 _STRIP = 128
 _BAYER = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]])
-# Offsets within half a code, for chroma. Rounded alike, a whole flat wall would flip by a code at once,
+# Offsets within half a code, for chroma. Rounded alike, a flat wall would flip by a code at once,
 # which is a degree of colour. The pattern is still, and so coarse that it survives encoding at little cost.
 _DITHER = ((_BAYER.repeat(4, axis=0).repeat(4, axis=1) - 7.5) / 16).astype(np.float32)
 

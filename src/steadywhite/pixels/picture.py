@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Hashable
 from functools import partial
+from itertools import product
 from typing import Any, TypeVar, cast
 
 import numpy as np
@@ -14,9 +15,9 @@ from steadywhite.arrays import Array, Floats, Mask
 from steadywhite.color.curves import LINEAR
 from steadywhite.color.spaces import ColorSpace
 from steadywhite.pixels import checks
-from steadywhite.pixels.encoding import KERNEL_TYPES, TABLE_TYPES, Decoder, Encoding, decode_rows
+from steadywhite.pixels.encoding import KERNEL_TYPES, TABLE_TYPES, Decoder, Encoding, decode_rows, row_chunks
 from steadywhite.pixels.filling import fill_masked
-from steadywhite.pixels.reduction import average, gather, spread_positions
+from steadywhite.pixels.reduction import average, picked, spread_positions
 from steadywhite.pixels.states import CLIPPED, MASKED, USABLE, ValidityInputs, classify
 
 Shared = TypeVar("Shared")
@@ -28,12 +29,22 @@ _NO_BYTES = read_only(np.empty((0, 0), np.uint8))
 class Picture:
     """What an estimator sees: `linear` pixels, which of them are `valid`, and their `weights` (or None).
 
-    `pixels` is H x W x 3 RGB as stored, and is neither copied nor changed. Everything else is computed on
-    first use and kept, so methods that are given the same picture share the work.
+    These are computed on first use and kept, so methods that are given the same picture share the work.
 
-    `levels` is (black, white): by default an integer type's range, and no white level for floats.
-    `mask` is true where a pixel is valid. Pixels that are not finite, and black pixels of camera data, are
-    masked too. `as_shot` is the light that the camera chose, where a RAW file records it.
+    Args:
+        pixels: H x W x 3 RGB as stored. It is neither copied nor changed.
+        space: What the values mean, such as "srgb", "linear-srgb" or "camera". For uint8, sRGB is assumed.
+        levels: The stored values of black and white. By default an integer's range; floats have no white.
+        mask: H x W, true where a pixel is valid. Pixels that are not finite, and black pixels of camera data,
+            are masked too.
+        weights: H x W, not negative: how much each pixel counts.
+        as_shot: The light that the camera chose, as linear RGB, where a RAW file records it.
+
+    >>> picture = Picture(np.uint8([[[188, 137, 99], [255, 240, 200]]]))
+    >>> [round(light, 2) for light in picture.linear[0, 0].tolist()]
+    [0.5, 0.25, 0.12]
+    >>> picture.clipped.tolist()
+    [[False, True]]
     """
 
     def __init__(
@@ -159,7 +170,7 @@ class Picture:
         if self.height <= height and self.width <= width:
             return self
         ys, xs = spread_positions(self.height, height), spread_positions(self.width, width)
-        return self._part(_gathered(self.pixels, ys, xs), (ys[:, None], xs))
+        return self._part(picked(self.pixels, ys, xs), (ys[:, None], xs))
 
     def within(self, max_side: int | None) -> "Picture":
         """Averaged down so that no side exceeds `max_side`; never enlarged."""
@@ -208,7 +219,7 @@ class Picture:
             with np.errstate(over="ignore"):
                 pixels = pixels.astype(native if native in TABLE_TYPES else np.float32, order="C")
         elif pixels.strides[1:] != (3 * pixels.itemsize, pixels.itemsize):
-            pixels = _gathered(pixels, np.arange(self.height), np.arange(self.width))
+            pixels = _packed(pixels)
         return read_only(np.ascontiguousarray(pixels).reshape(self.height, -1))
 
     def _decode(self) -> Floats:
@@ -244,9 +255,13 @@ class Picture:
         return read_only(states), any(negative)
 
 
-def _gathered(pixels: Array, ys: Array, xs: Array) -> Array:
-    if pixels.dtype not in KERNEL_TYPES:
-        return pixels[ys[:, None], xs]
-    out = np.empty((ys.size, 3 * xs.size), pixels.dtype)
-    in_bands(partial(gather, read_only(pixels), ys, xs, out), ys.size, 6 * xs.size)
-    return out.reshape(ys.size, xs.size, 3)
+def _packed(pixels: Array) -> Array:
+    """NumPy copies a channel at a time several times as fast as all three of pixels that lie apart."""
+    out = np.empty(pixels.shape, pixels.dtype)
+
+    def copy_band(start: int, stop: int) -> None:
+        for rows, channel in product(row_chunks(start, stop, pixels.shape[1]), range(3)):
+            out[rows, :, channel] = pixels[rows, :, channel]
+
+    in_bands(copy_band, len(pixels), 6 * pixels.shape[1])
+    return out

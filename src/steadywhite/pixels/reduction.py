@@ -1,4 +1,4 @@
-"""Kernels that make a picture smaller: by picking pixels, or by averaging in linear light."""
+"""Make a picture smaller: by picking pixels, or by averaging in linear light."""
 
 from functools import lru_cache
 
@@ -21,14 +21,11 @@ def spread_positions(length: int, count: int) -> Array:
     return np.asarray((parts + (0.5 + parts * _GOLDEN_RATIO) % 1) * (length / count), dtype=np.int64)
 
 
-@kernel
-def gather(pixels: Array, ys: Array, xs: Array, out: Array, start: int, stop: int) -> None:
-    """Copy the pixels at the crossings of `ys` and `xs`, whatever their strides."""
-    for i in range(start, stop):
-        y, row = np.uint64(ys[i]), out[i]
-        for j in range(xs.size):
-            x = np.uint64(xs[j])
-            row[3 * j], row[3 * j + 1], row[3 * j + 2] = pixels[y, x, 0], pixels[y, x, 1], pixels[y, x, 2]
+def picked(pixels: Array, ys: Array, xs: Array) -> Array:
+    """A copy of the pixels at the crossings of `ys` and `xs`, whatever their strides."""
+    if pixels.flags.c_contiguous:
+        return pixels.reshape(-1, 3).take(ys[:, None] * pixels.shape[1] + xs, axis=0)
+    return np.stack([pixels[..., channel][ys[:, None], xs] for channel in range(3)], axis=-1)
 
 
 @kernel

@@ -25,12 +25,30 @@ class ValidityInputs(NamedTuple):
     given: Array
 
 
-@kernel
-def classify(validity: ValidityInputs, states: Array, first: int) -> bool:
-    """Fill `states` for the rows from `first` on, and tell whether a value is below 0 or not finite.
+def classified(validity: ValidityInputs, part: slice) -> Array:
+    """The states of some rows, with no kernel to load.
 
     Masked: not finite, outside the mask, or no channel above `blank`. Clipped: some channel reaches `white`.
     """
+    rows, blank, white, mask, given = validity
+    if given.size:
+        return given[part]
+    red, green, blue = (rows[part, channel::3] for channel in range(3))
+    top, states = np.maximum(np.maximum(red, green), blue), np.zeros(red.shape, np.uint8)
+    if white.size:
+        states[top >= white] = CLIPPED
+    if blank.size:
+        states[top <= blank] = MASKED
+    if rows.dtype.kind == "f":
+        states[~(np.isfinite(red) & np.isfinite(green) & np.isfinite(blue))] = MASKED
+    if mask.size:
+        states[mask[part] == 0] = MASKED
+    return states
+
+
+@kernel
+def classify(validity: ValidityInputs, states: Array, first: int) -> bool:
+    """As `classified`, for the rows from `first` on. It tells whether a value is below 0 or not finite."""
     (rows, blank, white, mask, given), negative = validity, False
     low = max(np.float32(blank[0]) if blank.size else np.float32(-1), np.float32(-1e-37))
     high = np.float32(white[0]) if white.size else np.float32(np.inf)
