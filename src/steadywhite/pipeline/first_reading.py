@@ -1,19 +1,16 @@
 """Decode a video for its light track. Nothing here loads Numba at first, so that loading overlaps it."""
 
-from collections import deque
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from av import VideoFrame
-
 from steadywhite._parallel.prefetch import read_ahead
 from steadywhite.choices import Mode
 from steadywhite.color.spaces import color_space
 from steadywhite.errors import UsageError
-from steadywhite.io.video.reader import KEPT_BYTES, Item, Video, open_video, read_planes
+from steadywhite.io.video.reader import Video, open_video, read_planes
 from steadywhite.io.video.settings import Span
 from steadywhite.pipeline.options import Settings
 from steadywhite.pipeline.task import Task
@@ -26,18 +23,12 @@ if TYPE_CHECKING:
 TRACK_SIDE, _SMALL_FRAMES_AHEAD = 320, 200
 
 
-@dataclass
+@dataclass(frozen=True)
 class Reading:
-    """`planes` are the video's frames, reduced. Once they have all been taken, `kept` may hold all of it."""
+    """`planes` are the video's frames, reduced."""
 
     video: Video
     planes: Iterator[Planes]
-    kept: "deque[Item] | None" = None
-
-    def again(self) -> Iterator[Item] | None:
-        """The video's contents, if they were kept. Each is let go as it is taken."""
-        kept = self.kept
-        return (kept.popleft() for _ in range(len(kept))) if kept else None
 
 
 @contextmanager
@@ -48,13 +39,10 @@ def first_reading(task: Task, settings: Settings) -> Iterator[Reading]:
     side = _side(settings) if is_needed else TRACK_SIDE
     with open_video(task.source, Span(settings.start, settings.duration)) as video:
         video.hurry(side)
-        reading = Reading(video, iter(()))
-        if is_needed and video.is_short and task.target is not None and not settings.dry_run:
-            reading.kept = deque()
-        planes = _reduced(reading, side)
-        ahead = read_ahead(planes, _SMALL_FRAMES_AHEAD if side else 2) if is_needed else nullcontext(planes)
-        with ahead as reading.planes:
-            yield reading
+        planes = (video.shown(frame, side) for frame in video.frames())
+        room = _SMALL_FRAMES_AHEAD if side else 2
+        with read_ahead(planes, room) if is_needed else nullcontext(planes) as ahead:
+            yield Reading(video, ahead)
 
 
 def small_pictures(path: Path, settings: Settings, span: Span | None = None) -> Iterator["Picture"]:
@@ -99,18 +87,3 @@ def as_asked(planes: Planes, settings: Settings) -> Planes:
 
 def _side(settings: Settings) -> int | None:
     return None if settings.mode == Mode.PER_FRAME or settings.max_side is not ... else TRACK_SIDE
-
-
-def _reduced(reading: Reading, side: int | None) -> Generator[Planes, None, None]:
-    size = 0
-    for item in reading.video.contents():
-        if reading.kept is not None:
-            reading.kept.append(item)
-            size += (
-                sum(plane.buffer_size for plane in item.planes) if isinstance(item, VideoFrame) else item.size
-            )
-            # A header may understate the length. Decoders pad their frames a little.
-            if size > 1.1 * KEPT_BYTES:
-                reading.kept = None
-        if isinstance(item, VideoFrame):
-            yield reading.video.shown(item, side)

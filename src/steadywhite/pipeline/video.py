@@ -1,13 +1,12 @@
 """The jobs on one video: a first reading finds its light track, and a second corrects it."""
 
 from array import array
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, nullcontext
+from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from av import VideoFrame
 
 from steadywhite.color.illuminant import Illuminant
 from steadywhite.color.spaces import ColorSpace, color_space
@@ -147,30 +146,26 @@ class _Job:
         assert self.given is not None
         return replace(self.given.track(len(self.times)), times=np.array(self.times))
 
-    def _second_reading(
-        self, keys: Keys, writer: Rewriter | None, watchers: list[Watcher], share: float
-    ) -> None:
-        settings, kept = self.settings, self.reading.again()
+    def _second_reading(self, keys: Keys, writer: Rewriter | None, watchers: list[Watcher], share: float) -> None:
         with ExitStack() as files:
-            # A copy has read `self.video` to its end.
-            video = (
-                self.video if writer else files.enter_context(open_video(self.task.source, self.video.span))
-            )
-            contents = kept or video.contents()
-            frames: Iterable[VideoFrame] = (item for item in contents if isinstance(item, VideoFrame))
-            frames = files.enter_context(writer.encoding(contents) if writer else nullcontext(frames))
+            if writer is None:
+                # A copy may have read the other to its end.
+                video = files.enter_context(open_video(self.task.source, self.video.span))
+                frames = video.frames()
+            else:
+                video, frames = self.video, files.enter_context(writer.encoding())
             if self.task.in_place and told_losses():
                 return
-            reader, self.times = self.reading.video if kept else video, array("d")
+            self.times = array("d")
             for index, frame in enumerate(frames):
-                self.times.append(reader.seconds(frame))
+                self.times.append(video.seconds(frame))
                 for watcher in watchers:
                     watcher.before(frame)
-                correction = correction_for(decision_at(keys, index), self.footage.space, settings)
+                correction = correction_for(decision_at(keys, index), self.footage.space, self.settings)
                 if not correction.changes_nothing:
-                    # The decoder may still predict later frames from this one.
+                    # The decoder still predicts later frames from this one.
                     frame.make_writable()
-                    apply_to_planes(correction, as_asked(reader.planes(frame), settings))
+                    apply_to_planes(correction, as_asked(video.planes(frame), self.settings))
                 for watcher in watchers:
                     watcher.after(frame)
                 self.progress(share * (self.total or 0) + (1 - share) * (index + 1), self.total)

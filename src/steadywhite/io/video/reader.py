@@ -32,8 +32,6 @@ Item: TypeAlias = "VideoFrame | Packet[Any]"
 # 16K x 9K, and more than 23 hours at 60 frames a second.
 MAX_FRAME_PIXELS = 150_000_000
 MAX_FRAMES = 5_000_000
-# A clip whose frames take no more than this need be decoded only once: 345 frames of 1080p.
-KEPT_BYTES = 1 << 30
 # A playlist that is named like a video must not make FFmpeg open other files or addresses.
 _OPTIONS = {
     "format_whitelist": "mov,matroska,avi,mpegts,mpeg,mpegvideo,mxf,flv,asf,yuv4mpegpipe,h264,hevc",
@@ -95,13 +93,6 @@ class Video:
         listed = self.stream.frames if self.span.is_whole and self.demuxer != "avi" else 0
         rate = fraction(self.stream.average_rate) or self.rate
         return listed or max(0, round(min(seconds, self.span.duration or seconds) * rate)) or None
-
-    @property
-    def is_short(self) -> bool:
-        """Whether all its frames fit in `KEPT_BYTES`, according to the header."""
-        stored = self.stream.codec_context
-        bits = stored.width * stored.height * (stored.format.padded_bits_per_pixel if stored.format else 64)
-        return (self.expected_count or KEPT_BYTES) * bits <= 8 * KEPT_BYTES
 
     @property
     def hides_frames(self) -> bool:
@@ -172,8 +163,8 @@ class Video:
         return planes if max_side is None else planes.sampled(max_side)
 
     def hurry(self, max_side: int | None) -> None:
-        """Decode only as exactly as frames need that are reduced to this size. A short one's may be kept."""
-        if max_side and self.decoder.width >= 4 * max_side and not self.is_short:
+        """Decode only as exactly as frames need that are reduced to this size."""
+        if max_side and self.decoder.width >= 4 * max_side:
             # Block edges do not show at that size, and no other frame is predicted from these.
             self.decoder.options["skip_loop_filter"] = "noref"
 

@@ -1,7 +1,7 @@
 """Write a video again, with changed frames or with its own packets, and with all else as it was."""
 
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
@@ -22,7 +22,7 @@ from steadywhite.io.video.matroska import Additions
 from steadywhite.io.video.passthrough_streams import Carrier, add_companion
 from steadywhite.io.video.playback import Playback, played_back
 from steadywhite.io.video.quicktime import Grafts
-from steadywhite.io.video.reader import Item, Video
+from steadywhite.io.video.reader import Video
 from steadywhite.io.video.settings import EncoderSettings
 from steadywhite.io.video.side_data import kinds_of, notify_lost, turn_of
 from steadywhite.io.video.tags import chapters_within, fresh_tags, needs_free_form
@@ -87,15 +87,12 @@ class Rewriter:
         return True
 
     @contextmanager
-    def encoding(self, contents: Iterable[Item]) -> Iterator[Iterator[VideoFrame]]:
-        """Each frame, to be edited in place before the next is asked for. All losses are told by then.
-
-        `contents` are the video's, from any reading of it.
-        """
+    def encoding(self) -> Iterator[Iterator[VideoFrame]]:
+        """Each frame, to be edited in place before the next is asked for. Losses are told beforehand."""
         self._choice.tell_changes()
 
         def frames() -> Iterator[VideoFrame]:
-            for item in contents:
+            for item in self._video.contents():
                 if isinstance(item, VideoFrame):
                     yield item
                     output.mux(self._track.encode(self._shifted(item)))
