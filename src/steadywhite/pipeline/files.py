@@ -160,6 +160,8 @@ def corrected(
     if output is not None and is_video(Path(output)) and len(paths) == 1 and paths[0].is_dir():
         from steadywhite.pipeline.frames import frames_to_video
 
+        if to is not None:
+            raise UsageError("the output file's suffix sets its format; --to is for a folder")
         frames = plan(paths, None, sequence=True, suffixes=PHOTO_SUFFIXES, skipped=skipped)
         return iter([frames_to_video(list(frames), Path(output), preview, settings, batch)])
     suffixes = RAW_SUFFIXES if settings.sidecar else INPUT_SUFFIXES

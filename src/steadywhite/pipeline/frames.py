@@ -28,7 +28,7 @@ from steadywhite.pipeline.options import PathLike, Settings, flag
 from steadywhite.pipeline.outputs import Outputs
 from steadywhite.pipeline.plan import sequence_of
 from steadywhite.pipeline.result import Result
-from steadywhite.pipeline.run import _decider
+from steadywhite.pipeline.run import decider_for
 from steadywhite.pipeline.sequence import decide_sequences
 from steadywhite.pipeline.sources import open_photo
 from steadywhite.pipeline.task import Task
@@ -99,7 +99,7 @@ def _make(
 ) -> Result[Illuminant]:
     outputs = Outputs(task, settings, "")
     outputs.are_done()
-    decider = _decider(settings) or (None if settings.gives_light else decide_sequences)
+    decider = decider_for(settings) or (None if settings.gives_light else decide_sequences)
     share = 0.0 if decider is None else 1.0 if settings.dry_run else _ANALYSIS_SHARE
     decided = decider(frames, settings, batch.part(0, share)) if decider else [None] * len(frames)
     for found in filter(None, decided):

@@ -11,6 +11,8 @@ from steadywhite.pipeline.ledger import entries_for, file_digest
 from steadywhite.pipeline.options import PathLike
 
 _EXAMPLES = 3
+# These belong to a photo, and are no inputs of their own.
+_SIDECARS = (".xmp", ".pp3")
 
 
 def as_paths(inputs: PathLike | Iterable[PathLike]) -> list[Path]:
@@ -62,7 +64,8 @@ def find_inputs(
                 if (real := path.resolve()) not in closed and (is_link or real not in linked):
                     yield from walk(path, depth + 1)
             elif path.suffix.lower() not in suffixes:
-                skipped.add(path, f"{path.suffix.lower() or 'suffix-less'} files are not read here")
+                if path.suffix.lower() not in _SIDECARS:
+                    skipped.add(path, f"{path.suffix.lower() or 'suffix-less'} files are not read here")
             else:
                 yield path
 

@@ -37,9 +37,10 @@ def process_photo(task: Task, settings: Settings, outputs: Outputs) -> Result[Il
 
         result = replace(result, review_card=review_card(photo, decision, settings))
     if settings.sidecar is not None:
-        from steadywhite.pipeline.sidecars import write_sidecar
+        from steadywhite.pipeline.sidecars import update_sidecar
 
-        result = replace(result, target=write_sidecar(task.source, photo, correction, settings))
+        sidecar, changed = update_sidecar(task.source, photo, correction, settings)
+        result = replace(result, target=sidecar, changed=changed)
     if not settings.dry_run:
         _write(task, photo, decision, correction, settings, outputs)
     return result

@@ -29,7 +29,7 @@ def run(tasks: Tasks, settings: Settings, batch: Batch) -> Iterator[Result[Illum
         # A cluster's workers know neither this run's plugins nor where a model's relative path starts.
         settings = replace(settings, method=settings.estimator)
     work = partial(process, settings=settings, options=options)
-    if (decider := _decider(settings)) is None:
+    if (decider := decider_for(settings)) is None:
         return batch.results(work, tasks)
     listed = list(tasks)
     share = _ANALYSIS_SHARE if listed[0].target else 1.0
@@ -42,7 +42,7 @@ def run(tasks: Tasks, settings: Settings, batch: Batch) -> Iterator[Result[Illum
     return _carry_out(listed, decided, settings, partial(batch.part(share, 1).results, work))
 
 
-def _decider(settings: Settings) -> Decider | None:
+def decider_for(settings: Settings) -> Decider | None:
     if settings.lights is not None:
         from steadywhite.pipeline.light_tables import decide_from_table
 

@@ -15,10 +15,6 @@ from steadywhite.io.sidecars.balance import Balance, Edited
 from steadywhite.pipeline.options import Settings
 
 
-def write_sidecar(source: Path, photo: Photo, correction: Correction, settings: Settings) -> Path | None:
-    return update_sidecar(source, photo, correction, settings)[0]
-
-
 def update_sidecar(
     source: Path, photo: Photo, correction: Correction, settings: Settings
 ) -> tuple[Path | None, bool]:
