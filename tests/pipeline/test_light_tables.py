@@ -3,9 +3,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from dng_files import SIGNED_RATIONAL, write_dng
+from footage import cast, lit, pan, write_video
 from hypothesis import given
 from hypothesis import strategies as st
-from scenes import WARM
+from PIL.ExifTags import Base
+from scenes import WARM, patchwork
 from shoots import GRAY_WORLD, estimated, photograph, pixels, run, save_table
 
 import steadywhite as sw
@@ -190,3 +193,27 @@ def test_estimate_gives_every_photo_the_light_of_the_gray_card():
     assert len({row["as_written"] for row in rows}) == 1
     run("correct", "shoot", "-o", "out", "--lights", save_table(rows))
     assert np.ptp(pixels(f"out/{NAMES[0]}")[2:10, 2:12].mean(axis=(0, 1))) < 1
+
+
+def test_each_camera_reads_a_row_on_its_own_sensor():
+    Path("raw").mkdir()
+    other = {Base.ColorMatrix1: (SIGNED_RATIONAL, [0.9, -0.3, -0.1, -0.3, 1.1, 0.2, 0.0, 0.1, 0.7])}
+    write_dng(Path("raw/a.dng"), patchwork() * (0.7, 1, 0.4))
+    write_dng(Path("raw/b.dng"), patchwork() * (0.7, 1, 0.4), model="Other", tags=other)
+    write_dng(Path("raw/flat.dng"), np.full((96, 128, 3), 0.3))
+    rows = estimated("raw", *GRAY_WORLD)
+    assert rows[0]["kelvin"] != rows[1]["kelvin"]
+    run("correct", "raw", "-o", "direct", "--to", "jpg", *GRAY_WORLD)
+    run("correct", "raw", "-o", "tabled", "--to", "jpg", "--lights", save_table(rows))
+    for name in ("a.jpg", "b.jpg", "flat.jpg"):
+        np.testing.assert_array_equal(pixels(f"tabled/{name}"), pixels(f"direct/{name}"))
+    found = lights([row | {"kelvin": 4000, "tint": 5} for row in rows], "raw")
+    assert [light.kelvin for light in found] == pytest.approx([4000] * 3, abs=2)
+    assert recovery_error(found[0], found[1]) > 1
+
+
+def test_a_video_among_the_photos_follows_its_own_rows():
+    write_video(Path("shoot/clip.mp4"), lit(pan(3), cast(0.3)))
+    rows = [row | {"kelvin": 9000} if row["shot"] else row for row in estimated("shoot", *GRAY_WORLD)]
+    results = sw.correct_files("shoot", "out", lights=save_table(rows), workers=0)
+    assert [round(result.light.kelvin, -1) == 9000 for result in results] == [False, False, True, False]

@@ -1,0 +1,228 @@
+"""Find the photos that share a light. Each is compared with a few neighbours only, so time stays linear.
+
+Photos that overlap form a scene, in which the steps between their lights are measured. Scenes then merge,
+the likeliest pair first, for as long as one light explains two groups better than two lights do.
+benchmarks/together.py shows what the constants achieve.
+"""
+
+import heapq
+import math
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+
+from steadywhite.arrays import Floats
+from steadywhite.pipeline.groups.overlap import step_between
+from steadywhite.pipeline.groups.plane import point_of, widening
+from steadywhite.pipeline.groups.sighting import Sighting
+
+# Distances and deviations are in the plane's degrees, and deviations are along one axis.
+_NEIGHBOURS, _OVERLAPPING_NEIGHBOURS = 8, 5
+_LONGEST_PAUSE = 1800
+# Overlapping photos that are further apart than this have different lights; and nearer, the very same.
+_OTHER_LIGHT, _SAME_LIGHT = 3.5, 0.6
+# A camera that balances each photo by itself can move this far while the light stays.
+_OTHER_BALANCE = 8.0
+# The deviation of a method that tells no uncertainty, the least of any, and that of no evidence.
+_USUAL_DEVIATION, _LEAST_DEVIATION, _NO_EVIDENCE = 3.0, 0.6, 1e3
+# The share of an estimate's variance that no number of scenes averages away.
+SHARED_ERROR = 0.2
+# How far two unrelated lights lie apart, and how heavy the tails of the errors are.
+_LIGHTS_APART, _FREEDOM = 8.0, 6.0
+# The log odds of one light: for neighbours with no times, and for those of one moment.
+_ODDS_WITHOUT_TIMES, _ODDS_AT_ONCE = 1.0, 3.0
+
+
+@dataclass(eq=False)
+class Scene:
+    """`steps` lead from the scene's light to that of each photo, by its number among the sightings."""
+
+    steps: dict[int, Floats]
+    point: Floats = field(default_factory=lambda: np.zeros(2))
+    variance: float = math.inf
+
+
+@dataclass(eq=False)
+class Group:
+    """`weight` and `total` sum the scenes' precisions, and their points times those."""
+
+    scenes: list[Scene]
+    weight: float
+    total: Floats
+    # The log odds of sharing a light with each neighbour, before the estimates are seen.
+    neighbours: "dict[Group, float]" = field(default_factory=dict)
+    # The share of its session's photos that it holds.
+    share: float = 1.0
+
+    @property
+    def variance(self) -> float:
+        return (1 + SHARED_ERROR * (len(self.scenes) - 1)) / self.weight
+
+
+def variance_of(sighting: Sighting) -> float:
+    light = sighting.estimate
+    if not light.confidence:
+        return _NO_EVIDENCE**2
+    if light.uncertainty is None:
+        return _USUAL_DEVIATION**2 / light.confidence
+    # An uncertainty is a mean distance in two dimensions.
+    return max(light.uncertainty / widening(light.space) / math.sqrt(math.pi / 2), _LEAST_DEVIATION) ** 2
+
+
+def find_groups(sightings: Sequence[Sighting]) -> Iterator[Group]:
+    for session in _sessions(sightings):
+        scene_of, apart = _scenes(session, sightings)
+        alone = {
+            scene: Group([scene], 1 / scene.variance, scene.point / scene.variance)
+            for scene in scene_of.values()
+        }
+        for first, second in _neighbours(session, _NEIGHBOURS):
+            one, other = alone[scene_of[first]], alone[scene_of[second]]
+            odds = -math.inf if (first, second) in apart else _prior_odds(sightings[first], sightings[second])
+            if one is not other and odds is not None:
+                _link(one, other, odds)
+        for group in _merged(list(alone.values())):
+            group.share = sum(len(scene.steps) for scene in group.scenes) / len(session)
+            yield group
+
+
+def _sessions(sightings: Sequence[Sighting]) -> Iterator[list[int]]:
+    """The photos of one camera, in order of capture, between long pauses."""
+    cameras = defaultdict[Hashable, list[int]](list)
+    for number, one in enumerate(sightings):
+        cameras[one.camera, one.folder if one.time is None else None].append(number)
+    times = [one.time or 0.0 for one in sightings]
+    for numbers in cameras.values():
+        numbers.sort(key=times.__getitem__)
+        pauses = [
+            at for at, (a, b) in enumerate(pairwise(numbers), 1) if times[b] - times[a] > _LONGEST_PAUSE
+        ]
+        yield from (numbers[start:stop] for start, stop in pairwise([0, *pauses, len(numbers)]))
+
+
+def _neighbours(session: list[int], reach: int) -> Iterator[tuple[int, int]]:
+    for at, second in enumerate(session):
+        yield from ((first, second) for first in reversed(session[max(0, at - reach) : at]))
+
+
+def _scenes(
+    session: list[int], sightings: Sequence[Sighting]
+) -> tuple[dict[int, Scene], set[tuple[int, int]]]:
+    """Each photo's scene, and the pairs that show the same things under different lights."""
+    scene_of, apart = {number: Scene({number: np.zeros(2)}) for number in session}, set()
+    limit = _OTHER_BALANCE if sightings[session[0]].own_balance else _OTHER_LIGHT
+    for first, second in _neighbours(session, _OVERLAPPING_NEIGHBOURS):
+        kept, joining = scene_of[first], scene_of[second]
+        if (
+            kept is joining
+            or (step := step_between(sightings[first].landmarks, sightings[second].landmarks)) is None
+        ):
+            continue
+        shift = kept.steps[first] + step - joining.steps[second]
+        if max(np.linalg.norm(step), np.linalg.norm(shift)) > limit:
+            apart.add((first, second))
+            continue
+        if len(kept.steps) < len(joining.steps):
+            kept, joining, shift = joining, kept, -shift
+        for number, own in joining.steps.items():
+            kept.steps[number], scene_of[number] = own + shift, kept
+    for scene in dict.fromkeys(scene_of.values()):
+        _settle(scene, sightings)
+    return scene_of, apart
+
+
+def _settle(scene: Scene, sightings: Sequence[Sighting]) -> None:
+    """Make equal the steps that differ only by noise, count them from their mean, and pool the estimates."""
+    numbers, steps = list(scene.steps), np.array(list(scene.steps.values()))
+    waiting = np.ones(len(steps), bool)
+    while waiting.any():
+        distances = np.linalg.norm(steps[waiting] - np.median(steps[waiting], axis=0), axis=1)
+        same = waiting & (np.linalg.norm(steps - steps[waiting][distances.argmin()], axis=1) < _SAME_LIGHT)
+        steps[same], waiting = steps[same].mean(axis=0), waiting & ~same
+    steps -= steps.mean(axis=0)
+    scene.steps = dict(zip(numbers, steps, strict=True))
+    points = np.array([point_of(sightings[number].estimate) for number in numbers]) - steps
+    variances = np.array([variance_of(sightings[number]) for number in numbers])
+    # Views of the same things err alike, so many are little surer than one.
+    scene.point, scene.variance = robust_mean(points, variances), 1 / float(np.mean(1 / variances))
+
+
+def robust_mean(points: Floats, variances: Floats) -> Floats:
+    """Weighted by precision, with less say for those that lie further out than their variance allows."""
+    weights = 1 / variances
+    for _ in range(4):
+        mean = np.average(points, axis=0, weights=weights)
+        weights = 1 / (_FREEDOM * variances + ((points - mean) ** 2).sum(axis=1))
+    return np.asarray(mean)
+
+
+def _prior_odds(first: Sighting, second: Sighting) -> float | None:
+    """None where nothing ties two photos. One that shows no light needs its time, and a fixed balance."""
+    blind = not (first.estimate.confidence and second.estimate.confidence)
+    if first.time is None or second.time is None:
+        odds = None if blind else _ODDS_WITHOUT_TIMES
+    else:
+        # Even at ten minutes.
+        odds = (
+            None
+            if blind and first.own_balance
+            else _ODDS_AT_ONCE - 0.8 * math.log1p(abs(second.time - first.time) / 15)
+        )
+    if odds is not None and first.as_shot is not None and second.as_shot is not None:
+        # A camera that changed its balance may have seen the light change, or been set by hand.
+        odds -= min(float(np.linalg.norm(first.as_shot - second.as_shot)) / 3, 2)
+    return odds
+
+
+def _link(one: Group, other: Group, odds: float) -> None:
+    """The closest tie between two groups counts, unless they are known to differ."""
+    earlier = one.neighbours.get(other, odds)
+    one.neighbours[other] = other.neighbours[one] = (
+        -math.inf if -math.inf in (earlier, odds) else max(earlier, odds)
+    )
+
+
+def _odds(one: Group, other: Group) -> float:
+    squared = math.dist(one.total / one.weight, other.total / other.weight) ** 2
+
+    def log_density(variance: float) -> float:
+        return -math.log(variance) - (_FREEDOM / 2 + 1) * math.log1p(squared / (_FREEDOM * variance))
+
+    variance = one.variance + other.variance
+    return one.neighbours[other] + log_density(variance) - log_density(variance + _LIGHTS_APART**2)
+
+
+def _merged(groups: list[Group]) -> list[Group]:
+    """An offer is checked again when its turn comes, as either group may have grown since it was made."""
+    places = {group: place for place, group in enumerate(groups)}
+    offers: list[tuple[float, int, int]] = []
+
+    def offer(one: Group, other: Group) -> None:
+        if (odds := _odds(one, other)) > 0:
+            heapq.heappush(offers, (-odds, places[one], places[other]))
+
+    while True:
+        for one, place in places.items():
+            for other in (other for other in one.neighbours if places[other] > place):
+                offer(one, other)
+        if not offers:
+            return list(places)
+        while offers:
+            promised, first, second = heapq.heappop(offers)
+            kept, joining = sorted((groups[first], groups[second]), key=lambda group: -len(group.scenes))
+            if kept not in places or joining not in places:
+                continue
+            if _odds(kept, joining) < -promised:
+                offer(kept, joining)
+                continue
+            kept.scenes += joining.scenes
+            kept.weight, kept.total = kept.weight + joining.weight, kept.total + joining.total
+            del places[joining]
+            for other, odds in joining.neighbours.items():
+                del other.neighbours[joining]
+                if other is not kept:
+                    _link(kept, other, odds)
+                    offer(kept, other)
