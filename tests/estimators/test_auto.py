@@ -1,6 +1,8 @@
+import csv
 import subprocess
 import sys
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,14 +11,18 @@ from scenes import patchwork, portrait, to_linear, to_srgb8
 
 import steadywhite as sw
 from steadywhite.color.angles import recovery_error
-from steadywhite.color.spaces import SRGB, color_space
-from steadywhite.datasets import open_dataset
+from steadywhite.color.curves import LINEAR
+from steadywhite.color.spaces import SRGB, ColorSpace, color_space
 from steadywhite.errors import Notice
 from steadywhite.estimators.registry import make_estimator
 from steadywhite.model_files import shipped_path
+from steadywhite.pixels.picture import Picture
 
 GREY, DAYLIGHT = np.ones(3), np.array([0.48, 1, 0.68])
 PORTRAIT = to_linear(portrait()[::3, ::3])
+WARM_LIGHT = np.array([1, 0.65, 0.3])
+WARM = to_srgb8(to_linear(portrait()) * WARM_LIGHT)
+AUTO = make_estimator("auto")
 SPACES = ["camera", "linear-srgb"]
 
 
@@ -48,10 +54,86 @@ def test_camera_exposure_changes_nothing(stops):
 
 
 @pytest.mark.parametrize("space", SPACES)
+@pytest.mark.parametrize("step", [1, 4])
+def test_mirroring_changes_nothing(space, step):
+    scene = PORTRAIT[::step, ::step] * DAYLIGHT
+    found, mirrored = (sw.estimate(one, space=space, caution="none") for one in (scene, scene[:, ::-1]))
+    assert apart(found, mirrored) < 0.02
+    np.testing.assert_allclose(found.evidence, mirrored.evidence[:, ::-1], atol=1e-4)
+
+
+def test_mirroring_a_large_photo_changes_nothing():
+    assert apart(AUTO(Picture(WARM)), AUTO(Picture(WARM[:, ::-1]))) < 0.02
+
+
 @pytest.mark.parametrize("turn", [np.fliplr, np.flipud, np.rot90])
-def test_orientation_changes_nothing(space, turn):
+def test_orientation_changes_nothing_for_histograms(turn):
     scene = PORTRAIT[::4, ::4] * DAYLIGHT
-    assert apart(sw.estimate(turn(scene), space=space), sw.estimate(scene, space=space)) < 0.02
+    assert apart(*(sw.estimate(one, "histograms", space="camera") for one in (scene, turn(scene)))) < 0.02
+
+
+@given(
+    level=st.sampled_from([0, 128, 200, 255]),
+    widths=st.tuples(*4 * [st.integers(0, 30)]),
+)
+def test_borders_and_bars_are_no_evidence(level, widths):
+    photo = WARM[::3, ::3]
+    framed = np.pad(photo, [widths[:2], widths[2:], (0, 0)], constant_values=level)
+    found, plain = AUTO(Picture(framed)), AUTO(Picture(photo))
+    assert apart(found, plain) < 1
+    assert found.cast_odds == pytest.approx(plain.cast_odds, abs=1)
+
+
+def test_a_caption_does_not_hide_a_cast():
+    captioned = WARM.copy()
+    captioned[-80:-30, 40:-40] = np.where(np.arange(WARM.shape[1] - 80) % 12 < 5, 255, 128)[:, None]
+    assert apart(sw.estimate(captioned), sw.estimate(WARM)) < apart(GREY, sw.estimate(WARM)) / 4
+
+
+@pytest.mark.parametrize("pixels", [WARM.astype(np.uint16) * 257, WARM / 255, WARM.astype(np.float32) / 255])
+def test_the_type_of_the_numbers_changes_nothing(pixels):
+    assert apart(AUTO(Picture(pixels, "srgb")), AUTO(Picture(WARM))) < 0.5
+
+
+def test_a_matrix_makes_an_odd_camera_as_good_as_any():
+    balances = []
+    for white in np.array([[1.0, 1, 0.35], [0.3, 1, 1.2]]):
+        space = ColorSpace("odd", LINEAR, tuple((SRGB.to_xyz / white).ravel()), "camera")
+        balances.append(np.array(AUTO(Picture(PORTRAIT * white, space))) / white)
+    assert apart(*balances) < 0.01
+    assert apart(balances[0], GREY) < 6
+
+
+def test_a_batch_gives_each_picture_its_own_light():
+    flat = np.zeros((9, 9, 3), np.uint8)
+    pictures = [Picture(one) for one in (WARM, flat, portrait(), WARM[100:], WARM[:, ::-1]) * 2]
+    for found, picture in zip(AUTO.many(pictures), pictures, strict=True):
+        assert apart(found, AUTO(picture)) < 0.01
+        assert found.confidence == pytest.approx(AUTO(picture).confidence, abs=1e-3)
+
+
+@pytest.mark.parametrize("side", [96, 128])
+def test_cells_lie_as_the_picture_does(side):
+    found, mirrored = (AUTO.cells(Picture(one), side) for one in (WARM, WARM[:, ::-1]))
+    assert found.lights.shape == (side // 16, side // 16, 3)
+    assert found.evidence.sum() == pytest.approx(1, abs=1e-4)
+    np.testing.assert_allclose(found.lights, mirrored.lights[:, ::-1], atol=0.01)
+    assert apart(np.tensordot(found.evidence, found.lights), AUTO(Picture(WARM))) < 6
+
+
+def test_histograms_finds_a_cast_in_a_photo_too():
+    assert apart(sw.estimate(WARM, "histograms"), WARM_LIGHT) < apart(GREY, WARM_LIGHT) / 2
+
+
+def test_a_model_of_the_first_release_gives_the_same_answers(data):
+    released = data / "released/578368f"
+    method = make_estimator(f"auto:model={released / 'auto-camera.onnx'}")
+    with (released / "auto-camera.csv").open(newline="") as table:
+        rows = list(csv.DictReader(table))
+    for row in rows:
+        picture = Picture(cv2.imread(str(released / row["file"]), -1)[..., ::-1], "camera")
+        assert apart(method(picture), [float(row[channel]) for channel in "rgb"]) < 0.01
+    assert rows
 
 
 @pytest.mark.parametrize("name", ["linear-display-p3", "linear-adobe-rgb", "linear-bt2020", "acescg"])
@@ -81,7 +163,7 @@ def test_a_small_mask_on_a_large_photo_still_shows_the_cast():
     place = np.s_[500 : 500 + small.shape[0], 700 : 700 + small.shape[1]]
     image[place], mask[place] = small, True
     found = sw.estimate(image, mask=mask)
-    assert np.count_nonzero(found.evidence) > 200
+    assert found.evidence[: len(found.evidence) // 3].sum() == pytest.approx(1, abs=1e-4)
     assert apart(found, cast) < apart(GREY, cast) / 2
 
 
@@ -133,11 +215,15 @@ def test_estimating_needs_no_training_library():
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "{'onnxruntime'}"
 
 
-@pytest.mark.filterwarnings("ignore:taken as linear")
-def test_real_camera_images_beat_gray_world(data):
-    samples = open_dataset(data / "reference").samples
-    auto, gray_world = (
-        np.mean([apart(make_estimator(method)(sample.load()), sample.truth) for sample in samples])
-        for method in ("auto", "gray-world")
+@pytest.mark.parametrize("name", ["auto", "histograms"])
+def test_scenes_that_no_model_has_seen_beat_the_classical_methods(unseen_scenes, name):
+    assert unseen_scenes.error(name) < 0.75 * unseen_scenes.error("shades-of-gray")
+
+
+def test_real_casts_are_removed_and_the_right_rendering_is_kept(data):
+    right, *wrong = (cv2.imread(str(file))[::4, ::4, ::-1] for file in sorted(data.glob("casts/presets/*")))
+    before, after = (
+        [np.abs(step(one) / 1 - right).mean() for one in wrong] for step in (np.array, sw.correct)
     )
-    assert auto < min(2.5, gray_world)
+    assert np.mean(after) < 0.6 * np.mean(before)
+    assert np.array_equal(sw.correct(right), right)

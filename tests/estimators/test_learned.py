@@ -163,5 +163,7 @@ def test_ffcc_confidence_is_its_covariance():
 
 @each_method
 @pytest.mark.filterwarnings("ignore::steadywhite.errors.Notice")
-def test_well_antialiased_pictures_are_estimated_too(method, data):
-    assert sw.evaluate(data / "reference", method, windows=False).summary[0]["recovery"] < 3
+def test_unseen_scenes_beat_a_constant_answer_and_gray_world(method, unseen_scenes):
+    assert unseen_scenes.error(method) < 0.85 * min(
+        unseen_scenes.constant_error(), unseen_scenes.error("gray-world")
+    )

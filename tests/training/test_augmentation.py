@@ -4,10 +4,19 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from steadywhite.color import virtual_camera
 from steadywhite.training.synthetic.cameras import other_camera
-from steadywhite.training.synthetic.casts import miscast_photos, random_casts
-from steadywhite.training.synthetic.compression import compressed
-from steadywhite.training.tensors import angle, random_crops, random_masks, resized
+from steadywhite.training.synthetic.casts import miscast, random_casts, shown_casts
+from steadywhite.training.synthetic.rendering import Cameras, saved, to_code, to_light
+from steadywhite.training.tensors import (
+    angle,
+    chroma_distance,
+    from_chroma,
+    per_image,
+    random_crops,
+    random_masks,
+    resized,
+)
 
 SEEDS = st.integers(0, 1000)
 
@@ -28,19 +37,27 @@ def test_a_grey_surface_shows_the_new_cameras_light(seed):
 @given(SEEDS)
 def test_a_grey_photo_shows_its_cast(seed):
     torch.manual_seed(seed)
-    pixels = torch.full((64, 3, 16, 16), 0.15)
-    lights, cast = random_casts(pixels)
-    pixels, shown = miscast_photos(pixels, lights)
-    assert angle(pixels.mean((2, 3)), shown).mean() < 1
-    assert angle(shown, lights).median() < 0.5
-    assert (angle(shown, torch.ones_like(shown)) > 1).equal(cast)
+    scenes = torch.full((64, 3, 4, 4), 0.15)
+    cameras, casts = Cameras.random(scenes), random_casts(scenes)
+    wrong = miscast(scenes, casts, cameras)
+    shown = shown_casts(cameras.develop(scenes), wrong)
+    undone = Cameras.virtual(wrong).undevelop(wrong) / per_image(from_chroma(shown))
+    assert angle(undone.mean((2, 3)), torch.ones(64, 3)).mean() < 0.3
+    assert chroma_distance(shown, casts).median() < 0.3 * chroma_distance(casts, 0 * casts).median()
+
+
+def test_the_virtual_camera_of_training_is_that_of_the_correction():
+    sensor = 0.2 + 0.2 * torch.rand(8, 3, 1, 1, generator=torch.Generator().manual_seed(0))
+    shown = virtual_camera.toned(sensor.flatten(1).numpy() @ virtual_camera.SENSOR_TO_SRGB.T)
+    developed = to_light(Cameras.virtual(sensor).develop(sensor)).flatten(1)
+    torch.testing.assert_close(developed, torch.tensor(shown).float(), atol=1e-4, rtol=0)
 
 
 @given(SEEDS)
 def test_compression_keeps_the_colour_of_a_surface(seed):
     torch.manual_seed(seed)
     colors = 0.2 + 0.8 * torch.rand(8, 3)
-    assert angle(compressed(plain(colors)[:, :3], 0.75, 75).mean((2, 3)), colors).max() < 2
+    assert angle(to_light(saved(to_code(plain(colors)[:, :3]), 0.75, 75)).mean((2, 3)), colors).max() < 2
 
 
 @given(SEEDS)

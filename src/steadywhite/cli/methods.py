@@ -4,7 +4,13 @@ from steadywhite.cli.terminal import print_table
 
 
 def methods() -> None:
-    """List the methods and their parameters, which follow a colon: general-gray-world:p=13,sigma=2."""
+    """List the methods and their parameters.
+
+    \b
+    Examples:
+      steadywhite methods
+      steadywhite estimate photo.jpg --method general-gray-world:p=13,sigma=2
+    """
     from steadywhite.estimators.plugins import plugins
     from steadywhite.estimators.registry import METHODS, make_estimator, parameters
 

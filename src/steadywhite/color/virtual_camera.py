@@ -17,9 +17,10 @@ from steadywhite.arrays import Array, Floats
 from steadywhite.color.curves import Curve
 from steadywhite.color.spaces import SRGB, ColorSpace
 
-# The mean of thirteen cameras' matrices from balanced sensor values to linear sRGB.
-SENSOR_TO_SRGB = np.array([[1.716, -0.709, -0.007], [-0.156, 1.580, -0.424], [0.028, -0.462, 1.434]])
-CONTRAST, SHOULDER = 1.3, 5.0
+# From balanced sensor values to linear sRGB: the mean of thirteen cameras' matrices, 15% weaker.
+# That, and this curve, best undo the casts of many simulated cameras.
+SENSOR_TO_SRGB = np.array([[1.61, -0.60, -0.01], [-0.13, 1.49, -0.36], [0.02, -0.39, 1.37]])
+CONTRAST, SHOULDER = 1.27, 2.8
 # The displayed luminance of mid-grey. About here the tone curve neither stretches nor flattens a cast.
 MID_GRAY = 0.25
 

@@ -21,7 +21,21 @@ Method: TypeAlias = Callable[[Picture], Illuminant | ArrayLike]
 
 @dataclass(frozen=True, kw_only=True)
 class Estimator(ABC):
-    """A method whose fields are its parameters. `max_side` is the working size; None is every pixel."""
+    """A method whose fields are its parameters. `max_side` is the working size; None is every pixel.
+
+    A subclass writes `estimate`, and then serves as the `method` of any call.
+
+    >>> import steadywhite as sw
+    >>> @dataclass(frozen=True, kw_only=True)
+    ... class Percentile(sw.Estimator):
+    ...     percent: float = 99
+    ...
+    ...     def estimate(self, picture):
+    ...         return np.percentile(picture.linear[picture.usable], self.percent, axis=0)
+    >>> ramp = np.linspace(0.1, 0.9, 64).reshape(8, 8, 1) * [0.6, 0.8, 0]
+    >>> np.round(sw.estimate(ramp, Percentile(percent=90), space="linear-srgb").rgb, 2).tolist()
+    [0.6, 0.8, 0.0]
+    """
 
     max_side: int | None = None
 

@@ -32,7 +32,8 @@ def _edge_based(summary: str, order: int, p: float, sigma: float) -> Entry:
 
 
 METHODS = {
-    "auto": Entry("learned.auto:Auto", "The default"),
+    "auto": Entry("learned.auto:Auto", "The default: a network that sees what the picture shows"),
+    "histograms": Entry("learned.histograms:Histograms", "A small, steady network on histograms of colours"),
     "gray-world": _edge_based("The mean colour is grey", 0, 1, 0),
     "white-patch": _edge_based("The brightest value of each channel is white", 0, float("inf"), 0),
     "shades-of-gray": _edge_based("Between the mean and the maximum", 0, 4, 0),

@@ -24,7 +24,7 @@ class Examples:
     """`planes` is N x 4 x H x W float16, as `network_planes` makes them. `lights` is N x 3, of unit length.
 
     A photo that is not `labelled` is taken to be well balanced: its light is grey. `origins` numbers the
-    data set that each example came from.
+    data set that each example came from, and `places` its sample there.
     """
 
     planes: Tensor
@@ -32,6 +32,7 @@ class Examples:
     labelled: Tensor
     rendered: Tensor
     origins: Tensor
+    places: Tensor
 
     def __len__(self) -> int:
         return len(self.planes)
@@ -60,6 +61,7 @@ class _Example(NamedTuple):
     labelled: bool
     rendered: bool
     origin: int
+    place: int
     validates: bool
 
 
@@ -92,9 +94,11 @@ class Sources:
 
     def _read(self, planes_of: Callable[[Picture], Floats]) -> list[_Example]:
         everything = [*self.datasets, *self.held_out]
-        samples = [(origin, sample) for origin, data in enumerate(everything) for sample in data.samples]
+        samples = [
+            (origin, *one) for origin, data in enumerate(everything) for one in enumerate(data.samples)
+        ]
         found = []
-        for done, (origin, sample) in enumerate(samples):
+        for done, (origin, place, sample) in enumerate(samples):
             self.on_read(done, len(samples))
             try:
                 picture = sample.load()
@@ -110,7 +114,9 @@ class Sources:
                 continue
             validates = origin >= len(self.datasets) if self.held_out else self.validates(sample)
             planes = torch.from_numpy(pixels).half()
-            found.append(_Example(planes, light, sample.truth is not None, rendered, origin, validates))
+            found.append(
+                _Example(planes, light, sample.truth is not None, rendered, origin, place, validates)
+            )
         if all(example.validates for example in found):
             raise UsageError("no usable image is left to train on")
         return found

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -59,6 +60,13 @@ class Checkpoint:
         )
 
 
+def stored_names(checkpoint: Path) -> set[str]:
+    """The names of the network's weights in a checkpoint; none if it is missing or damaged."""
+    with suppress(Exception):  # Restoring it says what is wrong.
+        return set(torch.load(checkpoint, map_location="cpu", weights_only=True)["network"])
+    return set()
+
+
 def fit(
     task: Objective,
     *,
@@ -99,4 +107,6 @@ def _gradients(task: Objective, seed: int, step: int) -> Any:
     if not loss.isfinite():
         raise SteadywhiteError(f"the loss is not finite at step {step + 1}; try a lower learning rate")
     torch.autograd.backward(loss)
+    if task.longest_gradient:
+        torch.nn.utils.clip_grad_norm_(task.network.parameters(), task.longest_gradient)
     return loss.detach()

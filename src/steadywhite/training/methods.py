@@ -1,4 +1,4 @@
-"""The methods that can be trained, by name: `auto:width=96`."""
+"""The methods that can be trained, by name: `histograms:width=96`."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 # Each recipe's home, as `module:Class` in this package.
 RECIPES = {
     "auto": "auto.recipe:AutoRecipe",
+    "histograms": "histograms.recipe:HistogramsRecipe",
     "fc4": "fc4.recipe:FC4Recipe",
     "siie": "siie.recipe:SIIERecipe",
     "quasi-unsupervised": "quasi_unsupervised.recipe:QuasiUnsupervisedRecipe",

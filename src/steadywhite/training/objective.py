@@ -19,9 +19,11 @@ class Objective:
     `loss(step)` draws one batch and returns its loss. The loop seeds PyTorch before each step, so draw from
     PyTorch alone, and a resumed run repeats an unbroken one. `rate(progress)` scales the learning rates as
     progress runs from 0 to 1. `validate()` returns named figures; it runs in evaluation mode.
+    A gradient is shortened to `longest_gradient`.
 
     `network(*inputs.values())` is what the model file computes. The first axis of each input is the batch;
-    `free_axes` names any others that may vary. Tensors that are no part of the network's state, such as a
+    `free_axes` names any others that may vary, in the inputs that have them.
+    Tensors that are no part of the network's state, such as a
     training-only head, do not survive in a checkpoint.
     """
 
@@ -36,6 +38,7 @@ class Objective:
     settings: Mapping[str, Any] = field(default_factory=dict)
     free_axes: Sequence[int] = ()
     rate: Callable[[float], float] = warm_then_decay
+    longest_gradient: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

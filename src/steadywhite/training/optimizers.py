@@ -1,6 +1,6 @@
 """Muon (Jordan et al. 2024), and the usual course of the learning rate."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
@@ -25,8 +25,13 @@ class Muon(torch.optim.Optimizer):
     works in bfloat16, which most processors emulate.
     """
 
-    def __init__(self, network: nn.Module, rate: float, decay: float) -> None:
-        super().__init__(network.parameters(), {"lr": rate, "decay": decay})
+    def __init__(self, network: nn.Module | Iterable[Tensor], rate: float, decay: float) -> None:
+        weights = network.parameters() if isinstance(network, nn.Module) else network
+        super().__init__(weights, {"lr": rate, "decay": decay})
+
+    def add_pretrained(self, weights: Iterable[Tensor], rate: float) -> None:
+        """Weights that have learned already: they get Adam alone, and no decay."""
+        self.add_param_group({"params": list(weights), "lr": rate, "decay": 0, "adam": True})
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         loss = closure() if closure else None
@@ -36,16 +41,16 @@ class Muon(torch.optim.Optimizer):
                     if weight.grad is not None:
                         if weight.ndim > 1:
                             weight.mul_(1 - group["lr"] * group["decay"])
-                        weight.sub_(self._direction(weight, weight.grad), alpha=group["lr"])
+                        weight.sub_(self._direction(weight, weight.grad, "adam" in group), alpha=group["lr"])
         return loss
 
-    def _direction(self, weight: Tensor, gradient: Tensor) -> Tensor:
+    def _direction(self, weight: Tensor, gradient: Tensor, adam: bool) -> Tensor:
         state = self.state[weight]
         if not state:
             state.update(count=0, mean=torch.zeros_like(weight), squares=torch.zeros_like(weight))
         state["count"] += 1
         mean: Tensor = state["mean"].lerp_(gradient, 1 - _MOMENTUM)
-        if weight.ndim > 1 and min(len(weight), weight[0].numel()) >= _SMALLEST_MATRIX:
+        if not adam and weight.ndim > 1 and min(len(weight), weight[0].numel()) >= _SMALLEST_MATRIX:
             return _orthogonal(gradient.lerp(mean, _MOMENTUM).flatten(1)).reshape(weight.shape)
         squares: Tensor = state["squares"].lerp_(gradient.square(), 1 - _SQUARES_MOMENTUM)
         debias: float = (1 - _SQUARES_MOMENTUM ** state["count"]) ** 0.5 / (1 - _MOMENTUM ** state["count"])

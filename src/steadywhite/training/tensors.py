@@ -102,3 +102,19 @@ def resized(planes: Tensor, side: int) -> Tensor:
     overlap = (edges[1:].minimum(starts + 1) - edges[:-1].maximum(starts)).clamp(min=0)
     overlap /= overlap.sum(1, keepdim=True)
     return remasked(overlap @ planes @ overlap.T)
+
+
+def per_image(values: Tensor) -> Tensor:
+    """One number or one colour for each item of a batch, shaped to multiply its images."""
+    return values.view(len(values), -1, 1, 1)
+
+
+def keeping_grey(leaks: Tensor) -> Tensor:
+    """Matrices with these entries off the diagonal, and rows that sum to 1."""
+    return leaks + torch.diag_embed(1 - leaks.sum(2))
+
+
+def chroma_distance(first: Tensor, second: Tensor) -> Tensor:
+    """Along axis 1: about the angle in degrees between two lights, once one of them is made grey."""
+    red, blue = (first - second).unbind(1)
+    return math.degrees(1) * (2 / 9 * (red * red - red * blue + blue * blue) + 1e-7).sqrt()

@@ -1,31 +1,75 @@
-"""The default method: a learned model for camera data, and one for rendered photos and video."""
+"""The default method: one network that sees what a picture shows, for photos and sensor data alike."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from steadywhite._kernels.bands import in_bands
 from steadywhite.arrays import Floats
+from steadywhite.color import virtual_camera
 from steadywhite.color.illuminant import Illuminant
-from steadywhite.errors import FileError, notify
+from steadywhite.color.spaces import SRGB
+from steadywhite.errors import UsageError, notify
 from steadywhite.estimators.base import Estimator
-from steadywhite.estimators.learned.network_input import network_planes, network_space, picked_planes
+from steadywhite.estimators.learned import histograms
+from steadywhite.estimators.learned.auto_input import (
+    RENDERED,
+    SIDE,
+    USUAL_WHITE,
+    Box,
+    View,
+    as_usual_sensor,
+    view_of,
+)
+from steadywhite.estimators.learned.network_input import network_space
 from steadywhite.model_files import Model, load_model
 from steadywhite.pixels.flatness import is_flat
 from steadywhite.pixels.picture import Picture
 
-_KINDS = {"camera": "auto-camera", "rendered": "auto-rendered"}
-_SIDES = range(16, 1025)
-_AMPLE_SHARE, _SMALLEST_SHARE = 0.125, 0.005
-# Between green and another channel. Pictures unlike any photo can drive a network further.
-_WIDEST_RATIO = 50
-# The expected error, in degrees, at which the confidence is one half.
-_DOUBTFUL = {"camera": 4.0, "rendered": 6.0}
+KIND = "auto"
+# More pictures at once no longer fit a processor's cache.
+_BATCH = 8
+_OPERATIONS = 10_000_000
+_STRIDE = 32
+
+
+class Cells(NamedTuple):
+    """What the network makes of each part of a picture, on a grid of h x w.
+
+    Attributes:
+        lights: h x w x 3, each cell's own estimate: in linear sRGB, or in a camera's RGB.
+        evidence: h x w, how much each cell counts. It sums to 1.
+        features: h x w x 128, what the network sees there.
+        box: The rows and columns of the picture that the grid covers: all but borders and masked margins.
+    """
+
+    lights: Floats
+    evidence: Floats
+    features: Floats
+    box: Box
+
+
+class _Outputs(NamedTuple):
+    """The network's, for one picture. Lights are log(R/G) and log(B/G)."""
+
+    light: Floats
+    error: Floats
+    cast: Floats
+    evidence: Floats
+    votes: Floats
+    cell_evidence: Floats
+    features: Floats
 
 
 @dataclass(frozen=True, kw_only=True)
 class Auto(Estimator):
-    """`model` is a file made by `steadywhite train auto`; it replaces the shipped model of its own domain."""
+    """`model` is a file made by `steadywhite train`; it replaces the shipped one where it has learned.
+
+    An estimate comes with its `uncertainty`, its `evidence` and, for a rendered picture, `cast_odds`.
+    """
 
     model: Path | None = None
 
@@ -33,54 +77,99 @@ class Auto(Estimator):
 
     @property
     def trained_on(self) -> tuple[str, ...]:
-        models = [load_model(None, kind) for kind in _KINDS.values()]
-        models += [load_model(self.model, *_KINDS.values())] if self.model else []
+        models = [load_model(None, KIND), load_model(None, histograms.KINDS["camera"]), self._own()]
         return tuple(sorted({tag for model in models for tag in model.settings.get("trained_on", ())}))
 
     def estimate(self, picture: Picture) -> Illuminant | None:
-        domain = picture.space.domain
-        model = self._model(domain)
-        if (side := model.settings.get("side", 0)) not in _SIDES:
-            raise FileError(model.path, "is damaged: it states no usable input size")
-        if is_flat(picture):
+        model = self._model(picture.space.domain)
+        if model.kind != KIND:
+            return histograms.Histograms(model=self.model).estimate(picture)
+        return _estimates(model, [picture])[0]
+
+    def many(self, pictures: Sequence[Picture]) -> list[Illuminant]:
+        """The light of each picture, found in batches on all cores."""
+        domains = {picture.space.domain for picture in pictures}
+        if len(domains) != 1 or (model := self._model(*domains)).kind != KIND:
+            return super().many(pictures)
+        lights = [Illuminant.unknown(picture.space) for picture in pictures]
+
+        def work(start: int, stop: int) -> None:
+            for first in range(start, stop, _BATCH):
+                batch = [one.within(self.max_side) for one in pictures[first : min(first + _BATCH, stop)]]
+                for index, light in enumerate(_estimates(model, batch), first):
+                    if light is not None:
+                        lights[index] = light.in_space(pictures[index].space)
+
+        in_bands(work, len(pictures), _OPERATIONS)
+        return lights
+
+    def cells(self, picture: Picture, side: int = SIDE) -> Cells | None:
+        """One for each 16 x 16 of the picture at `side` pixels, a multiple of 32. None if it is flat."""
+        if side < _STRIDE or side % _STRIDE:
+            raise UsageError(f"side is a multiple of {_STRIDE}; got {side}")
+        model = self._model(picture.space.domain)
+        model = model if model.kind == KIND else load_model(None, KIND)
+        if (view := _view(model, picture, side)) is None:
             return None
-        planes, weights = _view(picture, side)
-        if not (planes[:3] * weights).any():
-            return None
-        light, error, cast, evidence = model(
-            planes=planes[None], weights=(weights / weights.max())[None, None]
-        )
-        light = np.clip(light[0], 1 / _WIDEST_RATIO, _WIDEST_RATIO)
-        confidence = 1 / (1 + (float(error[0]) / _DOUBTFUL[domain]) ** 2)
-        return Illuminant.of(
-            light,
-            network_space(picture),
-            confidence=confidence,
-            evidence=evidence[0],
-            uncertainty=float(error[0]),
-            cast_odds=None if domain == "camera" else float(cast[0]),
-        )
+        found = _run(model, [view])[0]
+        grids = np.moveaxis(found.votes, 0, -1), found.cell_evidence, np.moveaxis(found.features, 0, -1)
+        votes, evidence, features = (grid[:, ::-1] if view.mirrored else grid for grid in grids)
+        return Cells(_light(votes, view), evidence, features, view.box)
+
+    def _own(self) -> Model:
+        return load_model(self.model, KIND, *histograms.KINDS.values())
 
     def _model(self, domain: str) -> Model:
-        if self.model is not None:
-            own = load_model(self.model, *_KINDS.values())
-            if own.kind == _KINDS[domain]:
-                return own
-            notify(f"{self.model} is not for {domain} pictures, so the shipped model was used on those")
-        return load_model(None, _KINDS[domain])
+        own = self._own()
+        if own.kind == histograms.KINDS[domain] or domain in own.settings.get("domains", ()):
+            return own
+        notify(f"{self.model} is not for {domain} pictures, so the shipped model was used on those")
+        return load_model(None, KIND)
 
 
-def _view(picture: Picture, side: int) -> tuple[Floats, Floats]:
-    """A network's planes, and how much each pixel counts."""
-    if picture.space.domain == "camera":
-        size = min(side, picture.height), min(side, picture.width)
-        planes, given = network_planes(picture, *size), picture.thumbnail(*size).weights
-    else:
-        picked = picture.sampled(side, side)
-        # A small mask or region is sampled more closely, so that enough of its pixels are read.
-        share = (picked.valid if picked.weights is None else picked.valid & (picked.weights > 0)).mean()
-        if share < _AMPLE_SHARE:
-            side = round(side * (_AMPLE_SHARE / max(float(share), _SMALLEST_SHARE)) ** 0.5)
-            picked = picture.sampled(side, side)
-        planes, given = picked_planes(picked, side), picked.weights
-    return planes, planes[3] if given is None else planes[3] * given
+def second_opinion(view: View) -> Floats:
+    """What `histograms` makes of camera data. It errs otherwise than the network, which takes it in."""
+    if view.kind == RENDERED:
+        return np.zeros(2, np.float32)
+    model = load_model(None, histograms.KINDS["camera"])
+    light = histograms.read_planes(model, *as_usual_sensor(view))[0]
+    return np.asarray(np.log(light[::2] / light[1]) - USUAL_WHITE, np.float32)
+
+
+def _view(model: Model, picture: Picture, side: int = SIDE) -> View | None:
+    calibrated = bool(model.settings.get("calibrated"))
+    return None if is_flat(picture) else view_of(picture, side, calibrated=calibrated)
+
+
+def _estimates(model: Model, pictures: Sequence[Picture]) -> list[Illuminant | None]:
+    views = [_view(model, picture) for picture in pictures]
+    answers = iter(_run(model, [view for view in views if view]) if any(views) else ())
+    return [view and _illuminant(next(answers), view, one) for view, one in zip(views, pictures, strict=True)]
+
+
+def _run(model: Model, views: Sequence[View]) -> list[_Outputs]:
+    outputs = model(
+        pixels=np.stack([view.pixels for view in views]),
+        weights=np.stack([view.weights[None] for view in views]),
+        kind=np.eye(3, dtype=np.float32)[[view.kind for view in views]],
+        second=np.stack([second_opinion(view) for view in views]),
+    )
+    return [_Outputs(*one) for one in zip(*outputs, strict=True)]
+
+
+def _light(chroma: Floats, view: View) -> Floats:
+    """From (..., 2) of the network to (..., 3) in `network_space`."""
+    widest = np.log(histograms.WIDEST_RATIO)
+    gains = np.exp(chroma.clip(-widest, widest) @ [[1, 0, 0], [0, 0, 1]])
+    return virtual_camera.rendered_light(gains, SRGB) if view.kind == RENDERED else gains * view.white
+
+
+def _illuminant(found: _Outputs, view: View, picture: Picture) -> Illuminant:
+    return Illuminant.of(
+        _light(found.light, view),
+        network_space(picture),
+        confidence=histograms.confidence(float(found.error), picture.space.domain),
+        evidence=view.placed(found.evidence, picture),
+        uncertainty=float(found.error),
+        cast_odds=float(found.cast) if view.kind == RENDERED else None,
+    )

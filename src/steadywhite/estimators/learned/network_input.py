@@ -31,11 +31,19 @@ def network_planes(picture: Picture, height: int, width: int) -> Floats:
     matrix = picture.space.matrix_to(network_space(picture)).astype(np.float32)
     planes = np.empty((4, height * width), np.float32)
     light = np.maximum(matrix @ np.nan_to_num(small.linear.reshape(-1, 3).T), 0, out=planes[:3])
-    peak = float(light.max())
-    if picture.space.domain == "camera" or peak < _DARKEST_PEAK:
-        light /= (peak or 1) / (1 if picture.space.domain == "camera" else _DARKEST_PEAK)
-    elif peak > 1:
-        light /= max(1.0, float(np.quantile(light.max(0), _DIFFUSE_WHITE)))
-        np.minimum(light, 1, out=light)
+    if picture.space.domain == "camera":
+        light /= float(light.max()) or 1
+    else:
+        light[:] = exposed(light / picture.space.curve.diffuse_white)
     planes[3] = small.valid.ravel()
     return planes.reshape(4, height, width)
+
+
+def exposed(light: Floats) -> Floats:
+    """3 x N rendered light from 0 to 1: as it is, unless it is very dark or brighter than white."""
+    peak = float(light.max())
+    if peak < _DARKEST_PEAK:
+        return light / ((peak or 1) / _DARKEST_PEAK)
+    if peak > 1:
+        return np.minimum(light / max(1.0, float(np.quantile(light.max(0), _DIFFUSE_WHITE))), 1)
+    return light

@@ -1,1 +1,1 @@
-"""Training the two models behind `auto`."""
+"""Training the network behind `auto`."""

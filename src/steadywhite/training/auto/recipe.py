@@ -1,81 +1,155 @@
 """`steadywhite train auto`"""
 
+import sys
 from dataclasses import dataclass
+from pathlib import Path
 from typing import ClassVar, Literal
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from steadywhite.arrays import Floats
 from steadywhite.errors import UsageError
-from steadywhite.estimators.learned.network_input import network_planes, picked_planes
-from steadywhite.pixels.picture import Picture
-from steadywhite.training.auto.network import AutoNetwork
-from steadywhite.training.auto.objectives import CameraLesson, RenderedLesson
+from steadywhite.estimators.learned.auto import KIND, second_opinion
+from steadywhite.estimators.learned.auto_input import RENDERED, SIDE, UNKNOWN, USUAL_WHITE, View
+from steadywhite.training.auto.batches import Batch, Captures, balanced_scenes, rendered_batch, sensor_batch
+from steadywhite.training.auto.loss import batch_loss
+from steadywhite.training.auto.network import OUTPUTS, AutoNetwork
+from steadywhite.training.auto.sources import SceneSources, scene_sources
 from steadywhite.training.examples import Sources
 from steadywhite.training.objective import Objective, Recipe
 from steadywhite.training.optimizers import Muon
+from steadywhite.training.tensors import angle, chroma_distance, from_chroma, per_image
 
-# Camera data is held at the side that its model reads. Photos are held larger, to be cropped.
-_CAMERA_SIDE, _RENDERED_SIDE, _PHOTO_SIDE = 64, 80, 160
-_STEPS, _FINE_TUNING_STEPS = 5000, 300
-_RATE, _FINE_TUNING_RATE = 0.02, 0.002
-_DECAY = 0.1
+# In a batch: photos and developed camera data, and pairs of windows of camera data.
+_RENDERED, _PAIRS = (20, 12), 7
+_STEPS, _RATE = {"own": 300, "any": 8000}, {"own": 1e-3, "any": 2e-3}
+_BACKBONE_RATE, _DECAY, _LONGEST_GRADIENT = 1e-4, 0.1, 10
+_FROZEN_STAGES = {"own": 7, "any": 3}
+_VALIDATION_BATCHES, _VALIDATION_BATCH = 6, 32
 
 
 @dataclass(frozen=True, kw_only=True)
 class AutoRecipe(Recipe):
-    """`domain=data` trains the rendered model if any data set is rendered, and else the camera model.
+    """`cameras=own` fine-tunes to the camera or the photos at hand. `cameras=any` makes a general model.
 
-    `width` is the network's channels. `steadiness` weighs, for the camera model, the disagreement between
-    two crops against the error.
+    `steadiness` weighs the disagreement between two windows of camera data against the error. `matrices` is
+    a JSON file with each camera's matrix from XYZ, without which a model cannot use calibration. `emphasis`
+    says how often the photos of a folder are drawn, as in `nature:2.6+faces:0.4`. `backbone` is the file of
+    timm's mobilenetv3_large_100.ra_in1k, for `--start scratch`.
     """
 
-    fine_tunes_below: ClassVar[int] = 1000
+    fine_tunes_below: ClassVar[int] = sys.maxsize
 
-    domain: Literal["data", "camera", "rendered"] = "data"
-    width: int = 40
-    steadiness: float = 4.0
+    cameras: Literal["own", "any"] = "own"
+    steadiness: float = 3.0
+    matrices: Path | None = None
+    emphasis: str = ""
+    backbone: Path | None = None
 
     def __post_init__(self) -> None:
-        if not (8 <= self.width <= 1024 and 0 <= self.steadiness <= 100):
-            raise UsageError("width is from 8 to 1024, and steadiness from 0 to 100")
+        if not 0 <= self.steadiness <= 100:
+            raise UsageError("steadiness is from 0 to 100")
+        self._shares()
 
     def prepare(self, sources: Sources, *, fine_tuning: bool) -> Objective:
-        rendered = self.domain == "rendered" or (self.domain == "data" and sources.holds_rendered())
-        network = AutoNetwork(width=self.width, rendered=rendered)
-        network.to(sources.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        side = _RENDERED_SIDE if rendered else _CAMERA_SIDE
-        lesson: CameraLesson | RenderedLesson
-        if rendered:
-            lesson = RenderedLesson(network, sources.examples_by_domain(_stored_planes), side)
-        else:
-            training, validation = sources.camera_examples(_CAMERA_SIDE, _CAMERA_SIDE)
-            lesson = CameraLesson(network, training, validation, self.steadiness, any_camera=not fine_tuning)
+        general = self.cameras == "any"
+        if not fine_tuning and not (general and self.backbone):
+            raise UsageError("from scratch, auto needs cameras=any and a pretrained backbone=FILE")
+        network = self._network(sources.device)
+        training, validation = scene_sources(sources, self._shares(), self.matrices)
+        photos, captures = training
+        domains = ["rendered"] * bool(photos or general) + ["camera"] * bool(captures)
 
         def loss(step: int) -> Tensor:
             # A few dozen images must not replace the statistics of thousands.
-            network.train(not fine_tuning)
-            return lesson.loss()
+            network.train(general)
+            parts = [rendered_batch(*balanced_scenes(*training, _RENDERED))] if "rendered" in domains else []
+            parts += [sensor_batch(captures, _PAIRS, any_camera=general)] if captures else []
+            batch = Batch.joined(parts)
+            if not self.matrices:
+                batch.kind[batch.kind[:, RENDERED] == 0] = torch.eye(3, device=sources.device)[UNKNOWN]
+            found = network.read(batch.pixels, batch.weights, batch.kind)
+            if not general:
+                second = _second_opinions(batch.pixels, batch.weights, batch.kind)
+                found = found._replace(light=network.with_second_opinion(found, batch.kind, second)[0])
+            return batch_loss(found, batch, self.steadiness)
 
-        planes = torch.ones(1, 4, side, side, device=sources.device)
+        heads = [weight for name, weight in network.named_parameters() if not name.startswith("backbone.")]
+        optimizer = Muon(heads, _RATE[self.cameras], _DECAY)
+        optimizer.add_pretrained(network.backbone.parameters(), _BACKBONE_RATE)
+        pixels = torch.ones(2, 3, SIDE, SIDE, device=sources.device)
         return Objective(
-            kind="auto-rendered" if rendered else "auto-camera",
+            kind=KIND,
             network=network,
-            optimizer=Muon(network, _FINE_TUNING_RATE if fine_tuning else _RATE, _DECAY),
-            steps=_FINE_TUNING_STEPS if fine_tuning else _STEPS,
+            optimizer=optimizer,
+            steps=_STEPS[self.cameras],
             loss=loss,
-            validate=lesson.figures,
-            inputs={"planes": planes, "weights": planes[:, 3:].clone()},
-            outputs=("light", "error", "cast", "evidence"),
-            settings={"side": side},
+            validate=lambda: _figures(network, validation, domains),
+            inputs=example_inputs(pixels),
+            outputs=OUTPUTS,
+            settings={"domains": domains, "calibrated": bool(general and self.matrices)},
             free_axes=(2, 3),
+            longest_gradient=_LONGEST_GRADIENT,
         )
 
+    def _network(self, device: str) -> AutoNetwork:
+        network = AutoNetwork()
+        if self.backbone:
+            network.backbone.adopt(self.backbone)
+        network.backbone.freeze(_FROZEN_STAGES[self.cameras])
+        network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+        return network
 
-def _stored_planes(picture: Picture) -> Floats:
-    if picture.space.domain == "camera":
-        return network_planes(picture, _CAMERA_SIDE, _CAMERA_SIDE)
-    picked = torch.from_numpy(picked_planes(picture, _PHOTO_SIDE))
-    return functional.interpolate(picked[None], _PHOTO_SIDE)[0].numpy()
+    def _shares(self) -> dict[str, float]:
+        pairs = [pair.rpartition(":") for pair in self.emphasis.split("+") if pair]
+        try:
+            shares = {name: float(share) for name, _, share in pairs}
+        except ValueError:
+            shares = {"": 0}
+        if not all(name and 0 < share < np.inf for name, share in shares.items()):
+            raise UsageError(f"emphasis is like nature:2.6+faces:0.4; got {self.emphasis!r}")
+        return shares
+
+
+def example_inputs(pixels: Tensor) -> dict[str, Tensor]:
+    kind, second = pixels[:, :, 0, 0] / 3, pixels[:, :2, 0, 0].clone()
+    return {"pixels": pixels, "weights": pixels[:, :1].clone(), "kind": kind, "second": second}
+
+
+def _second_opinions(pixels: Tensor, weights: Tensor, kind: Tensor) -> Tensor:
+    pictures = zip(pixels.cpu().numpy(), weights[:, 0].cpu().numpy(), kind.argmax(1).tolist(), strict=True)
+    views = [View(*picture, np.ones(3), (slice(None), slice(None))) for picture in pictures]
+    return pixels.new_tensor(np.array([second_opinion(view) for view in views]))
+
+
+def _figures(network: AutoNetwork, validation: SceneSources, domains: list[str]) -> dict[str, float]:
+    """On camera data the mean and median error. On made-up casts the mean error, and the share misjudged."""
+    figures, captures = {}, validation[1]
+    if captures and "camera" in domains:
+        errors = _camera_errors(network, captures)
+        figures = {"mean": float(errors.mean()), "median": float(errors.median())}
+    if any(validation) and "rendered" in domains:
+        torch.manual_seed(0)
+        missed, wrong = [], []
+        for _ in range(_VALIDATION_BATCHES):
+            batch = rendered_batch(*balanced_scenes(*validation, _RENDERED))
+            found = network.read(batch.pixels, batch.weights, batch.kind)
+            missed.append(chroma_distance(found.light, batch.light)[batch.cast])
+            wrong.append((found.cast > 0) != batch.cast)
+        figures |= {
+            "cast": float(torch.cat(missed).mean()),
+            "misjudged": float(torch.cat(wrong).float().mean()),
+        }
+    return figures
+
+
+def _camera_errors(network: AutoNetwork, captures: Captures) -> Tensor:
+    usual, lights = from_chroma(captures.lights.new_tensor([USUAL_WHITE])), []
+    for stored in captures.pixels.split(_VALIDATION_BATCH):
+        pixels = functional.interpolate(stored.float(), SIDE, mode="bilinear") / per_image(usual)
+        weights = (pixels.amax(1, True) > 0).float()
+        kind = torch.eye(3, device=pixels.device)[[UNKNOWN] * len(pixels)]
+        lights.append(network(pixels, weights, kind, _second_opinions(pixels, weights, kind))[0])
+    return angle(from_chroma(torch.cat(lights)) * usual, captures.lights)

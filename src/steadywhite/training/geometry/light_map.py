@@ -12,9 +12,11 @@ from steadywhite.training.examples import Examples, Sources
 from steadywhite.training.layers import layer
 from steadywhite.training.objective import Objective, Recipe
 from steadywhite.training.optimizers import Muon
-from steadywhite.training.synthetic.casts import miscast_camera_data, random_casts
+from steadywhite.training.synthetic.casts import random_casts
 from steadywhite.training.synthetic.mixed_light import relit
-from steadywhite.training.tensors import chance, random_crops, random_masks, resized
+from steadywhite.training.synthetic.rendering import Cameras, to_light
+from steadywhite.training.synthetic.scenes import from_camera_data
+from steadywhite.training.tensors import chance, from_chroma, random_crops, random_masks, resized
 
 _EXAMPLE_SIDE, _CELL = 48, 4
 _BATCH, _MIXED_SHARE = 32, 0.6
@@ -105,11 +107,11 @@ def _attempt(network: nn.Module, batch: Examples, planes: Tensor) -> tuple[Tenso
     developed, mixed = ~batch.rendered & chance(planes, 0.5), chance(planes, _MIXED_SHARE)
     if developed.any():
         chosen = planes[developed]
-        photos, _ = miscast_camera_data(
-            chosen[:, :3], batch.lights[developed], torch.ones_like(chosen[:, :3, 0, 0])
+        photos = to_light(
+            Cameras.random(chosen).develop(from_camera_data(chosen[:, :3], batch.lights[developed]))
         )
         planes[developed] = torch.cat([photos * chosen[:, 3:], chosen[:, 3:]], 1)
-    rendered, casts = batch.rendered | developed, random_casts(planes)[0]
+    rendered, casts = batch.rendered | developed, from_chroma(random_casts(planes))
     casts = torch.where(
         (rendered & (mixed | chance(planes, 0.65)))[:, None], casts / casts.mean(1, keepdim=True), 1
     )

@@ -14,8 +14,16 @@ from steadywhite.training.objective import Objective
 from steadywhite.training.optimizers import Muon
 from steadywhite.training.presets import PresetRecipe, network_task, of_peak_one
 from steadywhite.training.quasi_unsupervised.network import QuasiUnsupervised
-from steadywhite.training.synthetic.cameras import keeping_grey
-from steadywhite.training.tensors import chance, mixed, normal, random_crops, random_masks, resized, uniform
+from steadywhite.training.tensors import (
+    chance,
+    keeping_grey,
+    mixed,
+    normal,
+    random_crops,
+    random_masks,
+    resized,
+    uniform,
+)
 
 _STEPS, _PUBLISHED_STEPS = 1500, 350_000
 _PUBLISHED_SIDE = 256

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from steadywhite.training.tensors import chance, from_chroma, mixed, normal, uniform
+from steadywhite.training.tensors import chance, from_chroma, keeping_grey, mixed, normal, uniform
 
 # How much each channel (row) takes from each other one: neighbours in the spectrum overlap most.
 _OVERLAP = ((0, 1, 0.3), (0.7, 0, 0.7), (0.3, 1, 0))
@@ -22,11 +22,6 @@ def softened(planes: Tensor) -> Tensor:
     half = len(planes) // 2
     blurred = functional.avg_pool2d(functional.pad(planes[:half], (1, 0, 1, 0), "replicate"), 2, 1)
     return torch.cat([blurred, planes[half:]])
-
-
-def keeping_grey(leaks: Tensor) -> Tensor:
-    """Matrices with these entries off the diagonal, and rows that sum to 1."""
-    return leaks + torch.diag_embed(1 - leaks.sum(2))
 
 
 def with_test_patterns(planes: Tensor, lights: Tensor) -> Tensor:

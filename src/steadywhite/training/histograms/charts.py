@@ -1,12 +1,13 @@
 """A picture as histograms of its colours, in which each pixel counts by learned weights."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from steadywhite.training.layers import counted, counted_smoothly
 from steadywhite.training.tensors import to_chroma
 
 TOLD = 3
@@ -94,10 +95,10 @@ class Histograms(nn.Module):
         around, centre = _around(light, valid), 0 * chroma if self.rendered else chroma
 
         features = self._features(pixels, logs, around.log(), chroma - centre)
-        counted = (self.weigh(features).clamp(max=_LOG_HEAVIEST) - 1).exp()
-        counted = counted.view(planes.shape[0], -1, _OF_PIXELS + _OF_EDGES)
-        counted = counted * shares.flatten(1)[..., None]
-        of_pixels, of_edges = counted.split([_OF_PIXELS, _OF_EDGES], 2)
+        amounts = (self.weigh(features).clamp(max=_LOG_HEAVIEST) - 1).exp()
+        amounts = amounts.view(planes.shape[0], -1, _OF_PIXELS + _OF_EDGES)
+        amounts = amounts * shares.flatten(1)[..., None]
+        of_pixels, of_edges = amounts.split([_OF_PIXELS, _OF_EDGES], 2)
         rows, columns = self.chart.places(logs)
         edges = self.chart.places(((light - around).abs() + _FAINT).log())
         histograms = torch.cat([self._count(rows, columns, of_pixels), self._count(*edges, of_edges)], 3)
@@ -140,23 +141,10 @@ class Histograms(nn.Module):
 
     def _count(self, rows: Tensor, columns: Tensor, amounts: Tensor) -> Tensor:
         """N x rows x columns x channels. Camera data is shared between four bins, as its chart moves."""
-        chart, (rows, columns) = self.chart, (rows.flatten(1), columns.flatten(1))
+        rows, columns, shape = rows.flatten(1), columns.flatten(1), (self.chart.rows, self.chart.columns)
         if self.rendered:
-            bins = (rows + 0.5).long() * chart.columns + (columns + 0.5).long()
-        else:
-            top, left = rows.floor(), columns.floor()
-            down, across, first = rows - top, columns - left, (top * chart.columns + left).long()
-            bins = torch.stack([first, first + 1, first + chart.columns, first + chart.columns + 1], 1)
-            parts = [(1 - down) * (1 - across), (1 - down) * across, down * (1 - across), down * across]
-            bins, amounts = (
-                bins.flatten(1),
-                (torch.stack(parts, 1)[..., None] * amounts[:, None]).flatten(1, 2),
-            )
-        count, size, channels = amounts.shape[0], chart.rows * chart.columns, amounts.shape[2]
-        bins = bins + size * torch.arange(count, device=bins.device)[:, None]
-        empty = amounts.new_zeros(count * size, channels)
-        added: Tensor = _AddRows.apply(empty, bins.reshape(-1, 1), amounts.flatten(0, 1))  # type: ignore[no-untyped-call]
-        return added.view(-1, chart.rows, chart.columns, channels)
+            return counted((rows + 0.5).long() * self.chart.columns + (columns + 0.5).long(), amounts, shape)
+        return counted_smoothly(rows, columns, amounts, shape)
 
 
 def _around(light: Tensor, valid: Tensor) -> Tensor:
@@ -164,20 +152,3 @@ def _around(light: Tensor, valid: Tensor) -> Tensor:
     planes = torch.cat([light * valid, valid], 1)
     sums = functional.conv2d(planes, planes.new_ones(4, 1, 3, 3), padding=1, groups=4) + _TINY
     return sums[:, :3] / sums[:, 3:]
-
-
-class _AddRows(torch.autograd.Function):
-    """`scatter_add` by whole rows. Exported value by value, it makes a model up to twice as slow."""
-
-    @staticmethod
-    def forward(context: Any, table: Tensor, indices: Tensor, rows: Tensor) -> Tensor:
-        context.save_for_backward(indices)
-        return table.scatter_add(0, indices.expand_as(rows), rows)
-
-    @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[None, None, Tensor]:
-        return None, None, gradients[0].contiguous().index_select(0, context.saved_tensors[0][:, 0])
-
-    @staticmethod
-    def symbolic(graph: Any, table: Any, indices: Any, rows: Any) -> Any:
-        return graph.op("ScatterND", table, indices, rows, reduction_s="add").setType(table.type())
