@@ -44,7 +44,7 @@ def _band(lines: Array, span: float) -> int:
     shares = _like(half, color, _NEAR * span).mean(1)
     reach = int(np.argmax(np.append(shares, 0) < _CAPTIONED))
     width = 1 + int(np.flatnonzero(shares[:reach] >= _PLAIN)[-1])
-    if _like(half[:width], color, _EXACT * span).mean() < 1 - _EDGE:
+    if _like(half[:width], color, _EXACT * span).mean() < _CAPTIONED:
         return 0
     near = half[width - 1 : width + _SMEAR]
     edges = np.flatnonzero(_like(near[1:], near[:-1], _NEAR * span).mean(1) < 1 - _EDGE)
