@@ -54,7 +54,9 @@ def in_bands(work: Callable[[int, int], object], rows: int, row_cost: int) -> No
     # Many bands, as a thread that has slept can take half a millisecond to join in.
     height = -(-rows // min(threads * _BANDS_PER_THREAD, rows * row_cost // _SMALLEST_BAND))
     height += -height % ROW_BATCH if rows > threads * ROW_BATCH else 0
-    starts = iter(range(0, rows, height))
+    # Bands that run together lie far apart, so that two threads do not wait for one new page of memory.
+    part = -(-rows // (height * threads)) * height
+    starts = iter(sorted(range(0, rows, height), key=lambda start: start % part))
     turns, faults = [Lock() for _ in range(threads - 1)], list[BaseException]()
 
     def drain() -> None:

@@ -32,26 +32,25 @@ def for_each_row(
     It receives arrays as `Memory`, and ints and floats as a `Value` of int64 or float32, also within tuples.
     None and the constants arrive as they are; each combination of them, and of types, is compiled apart.
     """
-    words: list[int] = []
+    words: list[float] = []
     compiled, _ = _compile(function, _flatten(arguments, words), tuple(constants.items()))
     if rows:
-        in_bands(partial(compiled, struct.pack(f"{len(words)}q", *words)), rows, row_cost)
+        layout = "".join(["d" if type(word) is float else "q" for word in words])
+        in_bands(partial(compiled, struct.pack(layout, *words)), rows, row_cost)
 
 
-def _flatten(argument: Any, words: list[int]) -> Any:
+def _flatten(argument: Any, words: list[float]) -> Any:
     """Add to `words` what may differ from call to call, and return a description of the rest."""
     if isinstance(argument, np.ndarray):
         fixed = tuple(s if abs(s) <= _FIXED_STRIDE * argument.itemsize else None for s in argument.strides)
         words += [argument.ctypes.data, *argument.strides]
         return Memory, argument.dtype, fixed
     if isinstance(argument, tuple):
-        return type(argument), *(_flatten(part, words) for part in argument)
-    if isinstance(argument, float | np.floating):
-        words += struct.unpack("q", struct.pack("d", argument))
-        return (float,)
+        return type(argument), *[_flatten(part, words) for part in argument]
     if argument is not None:
-        words.append(argument)
-        return (int,)
+        whole = isinstance(argument, (int, np.integer))
+        words.append(int(argument) if whole else float(argument))
+        return (int,) if whole else (float,)
     return None
 
 

@@ -107,7 +107,7 @@ def _mixed(light: list[Value], y: Value, x: Value, steps: Steps) -> list[Value]:
         light = [light[c] * (row[c].load(BLOCK) + parts[y] * slope[c].load(BLOCK)) for c in CHANNELS]
     if steps.matrix is None:
         return light
-    if len(steps.matrix.strides) == 1:
+    if isinstance(steps.matrix[0], Value):
         return [steps.matrix[c] * light[c] for c in CHANNELS]
     return [weighted_sum(steps.matrix[c], light) for c in CHANNELS]
 

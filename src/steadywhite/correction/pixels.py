@@ -14,7 +14,7 @@ from steadywhite.correction.highlights import kept_highlights, stored_ramp
 from steadywhite.correction.mixing import Steps, correct_row
 from steadywhite.correction.scaling import scale_row, scaling_of
 from steadywhite.correction.value import Correction
-from steadywhite.pixels.blocks import BLOCK
+from steadywhite.pixels.blocks import BLOCK, as_numbers
 from steadywhite.pixels.curve_tables import line_table, middle_table
 from steadywhite.pixels.encoding import KERNEL_TYPES, TABLE_TYPES, Encoding, decoding_table, row_chunks
 from steadywhite.pixels.picture import Picture
@@ -63,9 +63,7 @@ def _steps(correction: Correction, picture: Picture) -> Steps:
     encoding, dtype = replace(picture.encoding, curve=correction.curve), picture.pixels.dtype
     limits, curved = _limits(picture, correction), correction.curve != LINEAR
     # Gains leave the other channels of a pixel alone where one is not finite.
-    matrix = (correction.matrix if correction.gains is None else correction.gains).astype(
-        np.float32, order="C"
-    )
+    matrix = as_numbers(correction.matrix if correction.gains is None else correction.gains)
     if dtype in TABLE_TYPES:
         decoding = np.broadcast_to(decoding_table(encoding, dtype), (3, 256**dtype.itemsize))
         bright = _bright(decoding, picture.encoding)
@@ -87,13 +85,9 @@ def _byte_tables(encoding: Encoding, limits: tuple[float, float]) -> tuple[Array
     return np.rint(unrounded).astype(np.uint8), unrounded
 
 
-def _bright(tables: Array, encoding: Encoding) -> Array | None:
+def _bright(tables: Array, encoding: Encoding) -> tuple[float, ...] | None:
     ramp = stored_ramp(encoding)
-    return (
-        None
-        if ramp is None
-        else tables[:, min(max(int(ramp.low) + 1, 0), tables.shape[1] - 1)].astype(np.float32)
-    )
+    return ramp and tuple(map(float, tables[:, min(max(int(ramp.low) + 1, 0), tables.shape[1] - 1)]))
 
 
 def _gain_map(correction: Correction, picture: Picture) -> "StretchedMap | None":

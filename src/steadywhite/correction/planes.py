@@ -16,7 +16,7 @@ from steadywhite.arrays import Array
 from steadywhite.color.curves import Curve
 from steadywhite.correction.highlights import Ramp, kept_highlights, stored_ramp
 from steadywhite.correction.value import Correction
-from steadywhite.pixels.blocks import BLOCK, CHANNELS, fitted, looked_up, on_curve, weighted_sum
+from steadywhite.pixels.blocks import BLOCK, CHANNELS, as_numbers, fitted, looked_up, on_curve, weighted_sum
 from steadywhite.pixels.curve_tables import line_table
 from steadywhite.pixels.encoding import Encoding
 from steadywhite.pixels.planes import Planes
@@ -50,11 +50,11 @@ def apply_to_planes(correction: Correction, planes: Planes) -> None:
     steps = _STEPS_8_BIT if coding.bits == 8 else _STEPS_DEEP
     to_steps = coding.to_rgb * steps
     tables = _Tables(
-        to_steps.astype(np.float32, order="C"),
+        as_numbers(to_steps),
         _light_table(correction.curve, steps),
-        correction.matrix.astype(np.float32, order="C"),
+        as_numbers(correction.matrix),
         line_table(correction.curve, encodes=True),
-        np.linalg.inv(to_steps[:, :3]).astype(np.float32, order="C"),
+        as_numbers(np.linalg.inv(to_steps[:, :3])),
         stored_ramp(Encoding(correction.space.curve, 0, steps)),
         _DITHER,
     )
@@ -104,10 +104,10 @@ def _correct_row(
             codes = [part for luma in lumas for part in _load_luma(luma, left + i, across)]
             mean = reduce(np.add, codes).astype(np.float32) * (1 / len(codes))
             # How many steps the brightest of the pixels lies above their mean.
-            lifts[i:] = (reduce(np.maximum, codes).astype(np.float32) - mean) * tables.to_steps[0, 0]
+            lifts[i:] = (reduce(np.maximum, codes).astype(np.float32) - mean) * tables.to_steps[0][0]
             yuv = [mean, *(chroma[left + i :].load(BLOCK).astype(np.float32) for chroma in chromas)]
             for c in CHANNELS:
-                exact = weighted_sum(tables.to_steps[c], yuv) + (tables.to_steps[c, 3] + 0.5)
+                exact = weighted_sum(tables.to_steps[c], yuv) + (tables.to_steps[c][3] + 0.5)
                 steps[c, i:] = fitted(exact, steps.dtype, last)
         with loop(0, count, BLOCK) as i:
             decoded = [looked_up(tables.light, steps[c, i:].view(np.uint32)) for c in CHANNELS]

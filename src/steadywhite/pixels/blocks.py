@@ -1,10 +1,12 @@
 """For traced kernels: eight pixels at a time, as a vector for each channel."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from steadywhite._kernels.vectors import Memory, Operand, Value, interleaved
+from steadywhite.arrays import Array
 from steadywhite.pixels.curve_tables import PLACE_BITS
 
 BLOCK = 8
@@ -38,8 +40,13 @@ def fitted(values: Value, dtype: np.dtype[np.generic], top: Operand = None) -> V
     return whole.astype(dtype)
 
 
-def weighted_sum(weights: Memory, values: Sequence[Value]) -> Operand:
+def weighted_sum(weights: Sequence[Value], values: Sequence[Value]) -> Operand:
     return sum((weights[i] * values[i] for i in range(1, len(values))), weights[0] * values[0])
+
+
+def as_numbers(array: Array) -> tuple[Any, ...]:
+    """Nested tuples of floats, which a kernel holds in registers, where it would read an array again."""
+    return tuple(map(tuple, array.tolist())) if array.ndim == 2 else tuple(array.tolist())
 
 
 def looked_up(table: Memory, codes: Memory) -> Value:
