@@ -27,7 +27,7 @@ def read(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tracks")
 
     def read(text, count=None, name="track.csv"):
-        (folder / name).write_text(text)
+        (folder / name).write_text(text, "utf-8")
         keys = keys_of(folder / name, [Path("clips/a.mp4")], SRGB)
         return keys.track(count or keys.frames[-1] + 1)
 
@@ -54,8 +54,9 @@ def test_keys_blend_within_a_shot_and_hold_elsewhere(read):
     assert recovery_error(track, cast([0, 0, 0.1, 0.2, 0.2, 0.2, -0.2, -0.2])).max() < 1e-6
 
 
-def test_kelvin_counts_where_there_is_no_rgb(read):
-    assert read("frame,kelvin\n0,3200\n")[0].kelvin == pytest.approx(3200, abs=5)
+@pytest.mark.parametrize("typed", ["3200", "3200.000", "3200K", "3,200 K", "3.200", "3\N{NO-BREAK SPACE}200"])
+def test_kelvin_counts_where_there_is_no_rgb(read, typed):
+    assert read(f'frame,kelvin\n0,"{typed}"\n')[0].kelvin == pytest.approx(3200, abs=5)
 
 
 @pytest.mark.parametrize("rgb", ["0.57735027", "0.5774", "0.58"])

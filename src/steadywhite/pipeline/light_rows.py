@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -22,6 +23,8 @@ _NOTES = ("note", "comment", "remark")
 # In a channel of a light of unit length: what is left between a light and its rounded kelvin and tint.
 _SAME_CHANNEL = 3e-4
 _MOST_EXPOSURE = 64
+# Its unit; and as no kelvin is below 1,000, any mark before its last three digits.
+_BESIDE_KELVIN = re.compile(r"(?<=\d)\s*[kK]$|(?<=\d)(?<!\d{4})[.,'\s](?=\d{3}(?!\d))")
 
 
 def read_rows(path: Path, key: str) -> Iterator[Row]:
@@ -37,6 +40,8 @@ def read_rows(path: Path, key: str) -> Iterator[Row]:
             known.add(column)
             if not column.startswith(_NOTES):
                 notify(f"{path}: the column {column!r} has no effect")
+        if "kelvin" in row.cells:
+            row.cells["kelvin"] = _BESIDE_KELVIN.sub("", row.cells["kelvin"])
         yield row
 
 

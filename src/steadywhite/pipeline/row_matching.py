@@ -73,12 +73,14 @@ def _end(parts: dict[Key, tuple[str, ...]], length: int, fold: bool, key: Key) -
 
 
 def _place(name: str, folder: Path) -> str:
-    return os.path.realpath(folder / name)
+    with suppress(UnicodeError):
+        return os.path.realpath(folder / name)
+    return name
 
 
 def _is_another(name: str, source: Path, table: Path) -> bool:
     """Whether the name still leads to a file, and not to a copy of the input: a second card's, perhaps."""
     for folder in (Path(), table.parent):
-        with suppress(OSError):
+        with suppress(OSError, UnicodeError):
             return not filecmp.cmp(folder / name, source, shallow=False)
     return False
