@@ -6,7 +6,7 @@ own, named after a digest of all that it uses, of its arguments' types and of th
 """
 
 import hashlib
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from types import CodeType
 from typing import Any
 
@@ -38,7 +38,7 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-def argument_type(value: Any) -> Hashable:
+def argument_type(value: Any) -> Any:
     """Equal for arguments that Numba compiles alike, and much quicker than `numba.typeof`."""
     if isinstance(value, np.ndarray):
         flags = value.flags

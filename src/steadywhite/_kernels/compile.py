@@ -45,7 +45,7 @@ class _Deferred:
 
     def __init__(self, function: Any) -> None:
         self.function = function
-        update_wrapper(self, function)
+        update_wrapper(cast(Any, self), function)
 
     @cached_property
     def uses(self) -> dict[str, Any]:

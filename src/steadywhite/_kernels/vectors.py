@@ -4,7 +4,7 @@ A `Value` takes NumPy's operators and a few of its functions, so one formula ser
 Nothing here is particular to a processor, and no index is checked.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
@@ -18,6 +18,9 @@ from numpy.typing import DTypeLike
 
 # A `Value`, or a plain number or NumPy array in its place.
 Operand: TypeAlias = Any
+# NumPy's own, whose annotations allow only arrays.
+minimum: Callable[..., Operand] = np.minimum
+maximum: Callable[..., Operand] = np.maximum
 
 _builder: ContextVar[Any] = ContextVar("builder")
 _LANE = ir.IntType(32)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from steadywhite._kernels.vectors import Memory, Operand, Value, loop, when, where
+from steadywhite._kernels.vectors import Memory, Operand, Value, loop, maximum, minimum, when, where
 from steadywhite.correction.highlights import Ramp, kept_highlights
 from steadywhite.pixels.blocks import (
     BLOCK,
@@ -56,7 +56,7 @@ def correct_row(y: Value, pixels: Memory, out: Memory, width: Value, steps: Step
     with loop(0, width - (BLOCK - 1), _STRIP) as left:
         count = where(width - left < _STRIP + BLOCK, width - left, _STRIP)
         with loop(0, count, BLOCK) as i:
-            x = left + np.minimum(i, count - BLOCK)
+            x = left + minimum(i, count - BLOCK)
             decoded, bright = _decoded(pixels[y, x:], steps)
             for channel, values in enumerate(_mixed(decoded, y, x, steps)):
                 light[channel, i:] = (
@@ -68,7 +68,7 @@ def correct_row(y: Value, pixels: Memory, out: Memory, width: Value, steps: Step
                     for channel, values in enumerate(load_pixels(pixels[y, x:])):
                         before[channel, i:] = values
         with loop(0, count, BLOCK) as i:
-            target, half = out[y, left + np.minimum(i, count - BLOCK) :], 0.5 * (out.dtype.kind == "u")
+            target, half = out[y, left + minimum(i, count - BLOCK) :], 0.5 * (out.dtype.kind == "u")
             if by_cells:
                 cells = light[:, i:].view(np.uint32)
                 for pixel, channel in np.ndindex(BLOCK, 3):
@@ -119,4 +119,4 @@ def _encoded(light: Memory, steps: Steps) -> Operand:
     if steps.levels is None:
         return values
     span, black, least, greatest = steps.levels
-    return np.minimum(np.maximum(values * span + black, least), greatest)
+    return minimum(maximum(values * span + black, least), greatest)

@@ -65,8 +65,8 @@ def _steps(correction: Correction, picture: Picture) -> Steps:
     # Gains leave the other channels of a pixel alone where one is not finite.
     matrix = as_numbers(correction.matrix if correction.gains is None else correction.gains)
     if dtype in TABLE_TYPES:
-        decoding = np.broadcast_to(decoding_table(encoding, dtype), (3, 256**dtype.itemsize))
-        bright = _bright(decoding, picture.encoding)
+        decoding: Array | None = np.broadcast_to(decoding_table(encoding, dtype), (3, 256**dtype.itemsize))
+        bright = _bright(np.asarray(decoding), picture.encoding)
     else:
         decoding, bright = line_table(encoding.curve, encodes=False) if curved else None, None
     if dtype == np.uint8:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from steadywhite._kernels.tracing import for_each_row
-from steadywhite._kernels.vectors import Memory, Value, loop, when
+from steadywhite._kernels.vectors import Memory, Value, loop, maximum, minimum, when
 from steadywhite.arrays import Array
 from steadywhite.color.curves import Curve
 from steadywhite.correction.highlights import Ramp, kept_highlights, stored_ramp
@@ -26,7 +26,7 @@ _STEPS_8_BIT, _STEPS_DEEP = 1023, 4095
 _STRIP = 128
 _BAYER = np.array([[0, 8, 2, 10], [12, 4, 14, 6], [3, 11, 1, 9], [15, 7, 13, 5]])
 # Offsets within half a code, for chroma. Rounded alike, a flat wall would flip by a code at once,
-# which is a degree of colour. The pattern is still, and so coarse that it survives encoding at little cost.
+# which is a degree of colour. The pattern is still, and coarse enough to survive encoding.
 _DITHER = ((_BAYER.repeat(4, axis=0).repeat(4, axis=1) - 7.5) / 16).astype(np.float32)
 
 
@@ -94,17 +94,17 @@ def _correct_row(
     """`row` and `width` count chroma samples. Short loops over a strip keep the processor busy."""
     (across, down, fields), (last, top) = layout, ranges
     upper = (row >> 1 << 2) + (row & 1) if fields else row << down
-    ys = [np.minimum(upper + offset, height - 1) for offset in ((0, 2) if fields else range(1 << down))]
+    ys = [minimum(upper + offset, height - 1) for offset in ((0, 2) if fields else range(1 << down))]
     lumas, chromas = [planes[0][y] for y in ys], [plane[row] for plane in planes[1:]]
     steps, lifts = Memory.scratch(np.int32, 3, _STRIP), Memory.scratch(np.float32, _STRIP)
     light, moves = (Memory.scratch(np.float32, 3, _STRIP) for _ in range(2))
     with loop(0, width, _STRIP) as left:
-        count = np.minimum(width - left, _STRIP)
+        count = minimum(width - left, _STRIP)
         with loop(0, count, BLOCK) as i:
             codes = [part for luma in lumas for part in _load_luma(luma, left + i, across)]
-            mean = reduce(np.add, codes).astype(np.float32) * (1 / len(codes))
+            mean = sum(codes[1:], codes[0]).astype(np.float32) * (1 / len(codes))
             # How many steps the brightest of the pixels lies above their mean.
-            lifts[i:] = (reduce(np.maximum, codes).astype(np.float32) - mean) * tables.to_steps[0][0]
+            lifts[i:] = (reduce(maximum, codes).astype(np.float32) - mean) * tables.to_steps[0][0]
             yuv = [mean, *(chroma[left + i :].load(BLOCK).astype(np.float32) for chroma in chromas)]
             for c in CHANNELS:
                 exact = weighted_sum(tables.to_steps[c], yuv) + (tables.to_steps[c][3] + 0.5)
@@ -117,7 +117,7 @@ def _correct_row(
             before = [steps[c, i:].load(BLOCK).astype(np.float32) for c in CHANNELS]
             for c in CHANNELS:
                 encoded = on_curve(tables.encoding, light[c, i:], light[c, i:].load(BLOCK))
-                moves[c, i:] = np.minimum(np.maximum(encoded, 0), 1) * last - before[c]
+                moves[c, i:] = minimum(maximum(encoded, 0), 1) * last - before[c]
             _keep_highlights(before, lifts[i:].load(BLOCK), last, tables.ramp, paler, moves[:, i:])
         with loop(0, count, BLOCK) as i:
             x, move = left + i, [moves[c, i:].load(BLOCK) for c in CHANNELS]
@@ -132,9 +132,9 @@ def _keep_highlights(
     before: list[Value], lift: Value, last: int, ramp: Ramp, paler: bool, moves: Memory
 ) -> None:
     """Judged on the brightest pixel, so that thin white lettering stays white too."""
-    with when((reduce(np.maximum, before) + lift > ramp.low).any()):
-        old = [np.minimum(steps + lift, last) for steps in before]
-        new = [np.minimum(old[c] + moves[c].load(BLOCK), last) for c in CHANNELS]
+    with when((reduce(maximum, before) + lift > ramp.low).any()):
+        old = [minimum(steps + lift, last) for steps in before]
+        new = [minimum(old[c] + moves[c].load(BLOCK), last) for c in CHANNELS]
         for c, kept in enumerate(kept_highlights(old, new, ramp, paler=paler)):
             moves[c] = kept - old[c]
 
@@ -156,4 +156,4 @@ def _move_luma(lumas: list[Memory], x: Value, across: int, shift: Value, top: in
     # All are read first, as the last row of an odd height is there twice.
     codes = [luma[x << across :].load(BLOCK << across).astype(wide) for luma in lumas]
     for luma, old in zip(lumas, codes, strict=True):
-        luma[x << across :] = np.minimum(np.maximum(old + shifts, 0), top)
+        luma[x << across :] = minimum(maximum(old + shifts, 0), top)

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from steadywhite._kernels.vectors import Memory, Operand, Value, loop, when
+from steadywhite._kernels.vectors import Memory, Operand, Value, loop, maximum, minimum, when
 from steadywhite.arrays import Floats
 from steadywhite.correction.highlights import Ramp, kept_highlights
 from steadywhite.pixels.blocks import BLOCK, CHANNELS, fitted, load_pixels, store_pixels
@@ -45,7 +45,7 @@ def scale_row(
     source, target = pixels[y], out[y]
     if scaling.fixed_gains is None or ramp is None:
         with loop(0, width, BLOCK) as first:
-            _scale_block(source, target, np.minimum(first, width - BLOCK), scaling, ramp)
+            _scale_block(source, target, minimum(first, width - BLOCK), scaling, ramp)
         return
     end = width // _RUN * _RUN
     with loop(0, end, _RUN) as x:
@@ -53,7 +53,7 @@ def scale_row(
         with when(bright), loop(x, x + _RUN, BLOCK) as first:
             _keep_highlights(source[first:], target[first:], scaling, ramp)
     with when(end < width), loop(end, width, BLOCK) as first:
-        _scale_block(source, target, np.minimum(first, width - BLOCK), scaling, ramp)
+        _scale_block(source, target, minimum(first, width - BLOCK), scaling, ramp)
 
 
 def _scale_bytes(source: Memory, target: Memory, gains: Memory, low: Value) -> Operand:
@@ -64,15 +64,15 @@ def _scale_bytes(source: Memory, target: Memory, gains: Memory, low: Value) -> O
         values = source[first:].load(_RUN)
         raised = (values.astype(np.uint16) << 8).astype(np.uint32)
         sixteenths = (raised * gains[first:].load(_RUN) >> 16).astype(np.uint16)
-        target[first:] = np.minimum((sixteenths + 8 >> 4).view(np.int16), 255)
-        found = values if found is None else np.maximum(found, values)
+        target[first:] = minimum((sixteenths + 8 >> 4).view(np.int16), 255)
+        found = values if found is None else maximum(found, values)
     return (found > low.astype(np.int32).astype(np.uint8)).any()
 
 
 def _scale_block(source: Memory, target: Memory, x: Value, scaling: Scaling, ramp: Ramp | None) -> None:
     before = source[x:].load(3 * BLOCK).astype(np.float32)
     after = before * scaling.gains.load(3 * BLOCK) + scaling.offsets.load(3 * BLOCK)
-    target[x:] = fitted(np.minimum(after, scaling.ceiling), target.dtype)
+    target[x:] = fitted(minimum(after, scaling.ceiling), target.dtype)
     if ramp:
         _keep_highlights(source[x:], target[x:], scaling, ramp)
 
@@ -88,7 +88,7 @@ def _keep_highlights(source: Memory, target: Memory, scaling: Scaling, ramp: Ram
     ):
         before, half = load_pixels(source), 0.5 * (source.dtype.kind == "u")
         after = [
-            np.minimum(before[c] * scaling.gains[c] + scaling.offsets[c], scaling.ceiling) for c in CHANNELS
+            minimum(before[c] * scaling.gains[c] + scaling.offsets[c], scaling.ceiling) for c in CHANNELS
         ]
         raised = ramp._replace(low=ramp.low + half)
         store_pixels(target, kept_highlights([old + half for old in before], after, raised, paler=False))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from steadywhite._kernels.vectors import Memory, Operand, Value, interleaved
+from steadywhite._kernels.vectors import Memory, Operand, Value, interleaved, maximum, minimum
 from steadywhite.arrays import Array
 from steadywhite.pixels.curve_tables import PLACE_BITS
 
@@ -36,7 +36,7 @@ def fitted(values: Value, dtype: np.dtype[np.generic], top: Operand = None) -> V
     if dtype.kind == "f":
         return values
     top = 256**dtype.itemsize - 1 if top is None else top
-    whole: Value = np.minimum(np.maximum(values.astype(np.int32), 0), top)
+    whole: Value = minimum(maximum(values.astype(np.int32), 0), top)
     return whole.astype(dtype)
 
 

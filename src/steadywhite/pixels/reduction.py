@@ -24,7 +24,7 @@ def spread_positions(length: int, count: int) -> Array:
 def picked(pixels: Array, ys: Array, xs: Array) -> Array:
     """A copy of the pixels at the crossings of `ys` and `xs`, whatever their strides."""
     if pixels.flags.c_contiguous:
-        return pixels.reshape(-1, 3).take(ys[:, None] * pixels.shape[1] + xs, axis=0)
+        return np.asarray(pixels.reshape(-1, 3).take(ys[:, None] * pixels.shape[1] + xs, axis=0))
     return np.stack([pixels[..., channel][ys[:, None], xs] for channel in range(3)], axis=-1)
 
 
