@@ -99,12 +99,15 @@ class Outputs:
                 yield partial
             except FileError as error:
                 raise FileError(path, error.cause) if error.path == partial else error from error.__cause__
-            if in_place and (losses := told_losses()):
-                raise FileError(
-                    task.source, f"was not replaced, as the result cannot hold all of it ({losses[0]}); "
-                    "write to another place with -o",
-                )  # fmt: skip
+            if in_place:
+                self.refuse_loss()
             self._record(place, partial, in_place)
+
+    def refuse_loss(self) -> None:
+        """An original is never replaced by a result that holds less."""
+        if self._task.in_place and (losses := told_losses()):
+            cause = f"was not replaced, as the result cannot hold all of it ({losses[0]})"
+            raise FileError(self._task.source, f"{cause}; write to another place with -o")
 
     @contextmanager
     def folder(self, path: Path, replaceable: Callable[[str], bool]) -> Iterator[Path]:
