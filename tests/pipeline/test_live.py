@@ -3,10 +3,12 @@ import runpy
 from pathlib import Path
 
 import numpy as np
+import pytest
 from footage import cast, flicker, lit, pan, wander, window
 
 import steadywhite as sw
 from steadywhite.color.angles import recovery_error
+from steadywhite.temporal import causal
 
 
 def lights_of(frames):
@@ -34,12 +36,28 @@ def test_a_cut_starts_afresh_and_a_flash_does_not():
     assert recovery_error(flashed[7], flashed[10:]).max() < 0.3
 
 
-def test_its_state_is_bounded():
+@pytest.mark.parametrize(
+    ("method", "lights"), [("auto", flicker(100)), ("gray-edge-1", cast(np.linspace(0.35, 0.1, 100)))]
+)
+def test_it_settles_on_the_light_of_the_track(method, lights):
+    frames, live = lit(pan(100, speed=1), lights), sw.LiveBalance(method)
+    for frame in frames:
+        live(frame)
+    assert recovery_error(live.light, sw.light_track(map(sw.Picture, frames), method)[-1]) < 0.2
+
+
+def test_its_state_is_bounded_and_old_estimates_still_count(monkeypatch):
+    monkeypatch.setattr(causal, "_REMEMBERED", 24)
+    monkeypatch.setattr(causal, "_FORGOTTEN", 8)
+    scenes = [window() for _ in range(130)]
+    for scene in scenes[100:]:
+        scene[:, :60] *= [1.6, 0.3, 0.3]
     live, sizes = sw.LiveBalance("gray-world"), []
-    for frame in lit(pan(100)):
+    for frame in (frames := lit(scenes, cast(0.2))):
         live(frame)
         sizes.append(len(pickle.dumps(live)))
-    assert max(sizes) < 1.2 * sizes[10]
+    assert max(sizes[70:100]) < 1.002 * max(sizes[55:70])
+    assert recovery_error(live.light, sw.light_track(map(sw.Picture, frames), "gray-world")[-1]) < 0.5
 
 
 def test_float_frames_and_a_new_size():

@@ -57,7 +57,7 @@ def test_each_format_in_a_folder_is_its_own_sequence():
 
 def test_a_track_carries_over():
     track = sw.estimate_track("in", method="gray-world", workers=0, plot="plot.svg", luts="luts")
-    sw.correct_files("in", "out", track=track, **SEQUENCE)
+    sw.correct_files("in", "out", track=track, sequence=True, workers=0)
     assert wander(casts_left()) < 0.3
     assert "MIC" in Path("plot.svg").read_text()
     assert len(list(Path("luts").iterdir())) == 1

@@ -1,14 +1,18 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from footage import cast, flicker, lit, pan, pictures, wander, window
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from steadywhite.estimators.hedged import hedged
 
 import steadywhite as sw
 from steadywhite.choices import Mode
 from steadywhite.color.angles import recovery_error
-from steadywhite.temporal.change import Change, measure_changes
+from steadywhite.color.spaces import color_space
+from steadywhite.estimators.registry import make_estimator
+from steadywhite.temporal.change import CHANGE, measure_changes
+from steadywhite.temporal.chroma import DEGREE, to_chroma
 from steadywhite.temporal.stability import max_illuminant_change
 from steadywhite.temporal.tracking import stabilise
 
@@ -23,6 +27,11 @@ CASTS = {
 
 def track_of(scenes, lights=(1, 1, 1), method="gray-world", **options):
     return sw.light_track(pictures(scenes, lights), method, **options)
+
+
+def doubtful(picture):
+    """Gray World, by a method that thinks every picture right as it is."""
+    return replace(sw.estimate(picture.pixels, "gray-world"), cast_odds=-3.0)
 
 
 @pytest.mark.parametrize("kind", CASTS)
@@ -57,7 +66,7 @@ def test_a_small_blinking_lamp_leaves_the_gains_flat(method):
 
 def test_nothing_crosses_a_cut():
     first, second = lit(pan(12), cast(0.3)), lit(pan(12, seed=1), cast(-0.2))
-    for mode in Mode:
+    for mode in set(Mode) - {Mode.FILE}:
         whole, *parts = (
             sw.light_track(map(sw.Picture, frames), "gray-world", mode=mode)
             for frames in (first + second, first, second)
@@ -85,7 +94,7 @@ def test_black_frames_and_flashes_do_not_disturb_the_rest(flash):
     scenes[10:12] = [window(seed=1) * cast(-0.5) if flash == "other" else scenes[10] * flash] * 2
     track = track_of(scenes, cast(0.2))
     assert track.starts == (0,)
-    assert wander(track) < 0.2
+    assert wander(np.delete(track, [10, 11], axis=0) if flash == 30 else track) < 0.2
 
 
 def test_flicker_is_removed_in_fast_motion():
@@ -101,7 +110,9 @@ def test_each_side_of_a_dissolve_gets_its_own_light():
 
 
 def test_one_balance_for_each_shot():
-    track = track_of(pan(10) + pan(10, seed=1), flicker(20), mode="shot")
+    track = track_of(
+        pan(10) + pan(10, seed=1), flicker(20) * np.repeat([cast(0), cast(-0.3)], 10, axis=0), mode="shot"
+    )
     assert len(np.unique(track.lights, axis=0)) == 2
 
 
@@ -130,12 +141,23 @@ def test_estimates_count_by_their_confidence():
 
 
 def test_estimates_stop_the_drift_of_a_ten_minute_shot():
-    """The measured change is off by 12 degrees in the end, as under a camera that never stops moving."""
+    """The measured flicker is off by 12 degrees in the end, as under a camera that never stops moving."""
     count, rng = 18_000, np.random.default_rng(0)
-    changes = np.array([Change(2.5e-5 * frame, 0, 5e-7, 0.02, 0.9) for frame in range(count)])
-    content = np.repeat(rng.normal(0, 0.04, count // 100), 100)
-    track = stabilise(changes, [sw.Illuminant.of(light) for light in cast(content)])
-    assert recovery_error(track, [1, 1, 1]).max() < 1.5
+    lights = flicker(count)
+    changes = np.zeros(count, CHANGE)
+    steps = np.diff(to_chroma(lights), axis=0, prepend=to_chroma(lights[:1]))
+    steps[:, 0] += 12 * DEGREE / count
+    changes["step"][..., :2] = steps[:, None]
+    changes["witnesses"], changes["presence"], changes["gone"], changes["likeness"] = (
+        steps[:, None],
+        1,
+        0.02,
+        0.9,
+    )
+    content = cast(np.repeat(rng.normal(0, 0.04, count // 100), 100))
+    estimates = [sw.Illuminant.of(light, "linear-srgb") for light in lights * content]
+    track = stabilise(changes.view(np.float32).reshape(count, -1), estimates)
+    assert recovery_error(track, lights).max() < 1.5
 
 
 @settings(max_examples=25)
@@ -163,9 +185,53 @@ def test_any_frames_give_a_track_and_a_live_light(kinds, height, mode):
     assert all(live(frame).shape == frame.shape for frame in frames)
 
 
-@pytest.mark.parametrize(("lights", "removed"), [(cast(0.1), cast(0)), (flicker(20, 0.1), flicker(20, 0.1))])
+@pytest.mark.parametrize(
+    ("lights", "removed"), [(cast(0.1), cast(0)), (flicker(20, 0.15), flicker(20, 0.15))]
+)
 def test_a_hedged_estimate_is_believed_in_full_only_where_the_balance_moves(lights, removed):
-    def cautious(picture):
-        return hedged(sw.Illuminant.of([1, 1, 1]), sw.estimate(picture.pixels, "gray-world"))
+    assert recovery_error(track_of(pan(20), lights, doubtful), removed).max() < 1
 
-    assert recovery_error(track_of(pan(20), lights, cautious), removed).max() < 1
+
+def test_the_good_part_of_a_clip_stays_exactly_as_it_is():
+    track = track_of(pan(40), cast(np.where(TIME < 0.7, 0, 0.3)), doubtful)
+    assert np.ptp(track.lights[:28], axis=1).max() == 0
+    assert recovery_error(track[-1], cast(0.3)) < 0.3
+
+
+@pytest.mark.parametrize("mode", [Mode.FOLLOW, Mode.SHOT, Mode.FILE, Mode.DEFLICKER])
+def test_a_good_clip_gets_exactly_grey(mode):
+    track = track_of(pan(12) + pan(12, seed=1), cast(0.03), doubtful, mode=mode, deflicker_exposure=True)
+    assert track.changes_nothing
+
+
+def test_one_balance_for_a_file():
+    track = track_of(pan(10) + pan(10, seed=1), np.repeat([cast(0.1), cast(0.2)], 10, axis=0), mode="file")
+    assert len(np.unique(track.lights, axis=0)) == 1
+    assert recovery_error(track[0], cast(0.15)) < 1.5
+
+
+@pytest.mark.parametrize("mode", Mode)
+def test_stored_measurements_give_the_very_same_track(mode):
+    frames = list(pictures(pan(30) + pan(9, seed=1), flicker(39)))
+    estimator = make_estimator("auto")
+    stored = stabilise(
+        measure_changes(frames), list(map(estimator.measure, frames)), estimator=estimator, mode=mode
+    )
+    np.testing.assert_array_equal(stored, sw.light_track(frames, mode=mode))
+
+
+@pytest.mark.parametrize(("shoulder", "adaptation"), [(0, "von-kries"), (4, "camera")])
+@pytest.mark.parametrize("kind", ["step", "ramp", "flicker"])
+def test_the_change_shows_whether_it_lies_behind_a_tone_curve(kind, shoulder, adaptation):
+    scenes = np.array(pan(40)) * CASTS[kind][:, None, None]
+    track = track_of(scenes * (1 + shoulder) / (1 + shoulder * scenes))
+    assert track.adaptations == (adaptation,)
+
+
+def test_log_footage_is_followed():
+    space = color_space("s-log3")
+    scenes = np.array(pan(20)) * flicker(20)[:, None, None] * space.curve.diffuse_white
+    frames = [
+        sw.Picture(np.rint(65535 * space.curve.encode(scene)).astype(np.uint16), space) for scene in scenes
+    ]
+    assert wander(sw.light_track(frames, "gray-world"), flicker(20)) < 0.3

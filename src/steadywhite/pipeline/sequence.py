@@ -3,8 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
+from steadywhite.arrays import Floats
 from steadywhite.choices import Mode
 from steadywhite.color.illuminant import Illuminant
 from steadywhite.errors import FileError, UsageError, collect_notices
@@ -19,13 +18,26 @@ from steadywhite.pipeline.track_files import keys_of
 from steadywhite.pipeline.track_outputs import notify_unknown, write_track_outputs
 from steadywhite.pipeline.worker import failing_alone
 from steadywhite.pixels.picture import Picture
-from steadywhite.temporal.change import Change, ChangeMeter
+from steadywhite.temporal.change import ChangeMeter
+from steadywhite.temporal.matching import Reference, Samples
+from steadywhite.temporal.solving import Policy
 from steadywhite.temporal.track import LightTrack
-from steadywhite.temporal.tracking import mode_for, stabilise
+from steadywhite.temporal.tracking import replay
 from steadywhite.temporal.view import SAMPLED_SIDE
 
 
-def decide_sequences(tasks: list[Task], settings: Settings, batch: Batch) -> list[Result[Illuminant] | None]:
+def policy_of(settings: Settings) -> Policy:
+    return Policy(
+        mode=Mode.of(settings.mode),
+        caution=settings.caution,
+        deflicker_exposure=settings.deflicker_exposure,
+        adaptation=settings.adaptation,
+    )
+
+
+def decide_sequences(
+    tasks: list[Task], settings: Settings, batch: Batch, reference: Reference | None = None
+) -> list[Result[Illuminant] | None]:
     """Each photo gets its light from the track of its sequence. Videos are left to themselves."""
     sequences: dict[object, list[int]] = {}
     for place, task in enumerate(tasks):
@@ -35,12 +47,12 @@ def decide_sequences(tasks: list[Task], settings: Settings, batch: Batch) -> lis
     for places in sequences.values():
         frames = [tasks[place] for place in places]
         with collect_notices() as notices:
-            track, failures = sequence_track(frames, settings, batch)
+            track, failures = sequence_track(frames, settings, batch, reference)
         for frame, (place, task) in enumerate(zip(places, frames, strict=True)):
             if track is None or frame in failures:
                 decided[place] = failures[frame]
                 continue
-            decision = Decision(with_nudges(track[frame], settings))
+            decision = decision_for(track, frame, settings)
             decided[place] = Result(
                 task.source,
                 task.target,
@@ -55,29 +67,33 @@ def decide_sequences(tasks: list[Task], settings: Settings, batch: Batch) -> lis
     return decided
 
 
+def decision_for(track: LightTrack, frame: int, settings: Settings) -> Decision:
+    light = with_nudges(track[frame], settings)
+    return Decision(light, exposure=track.exposure_at(frame), adaptation=track.adaptation_at(frame))
+
+
 def sequence_track(
-    frames: list[Task], settings: Settings, batch: Batch
+    frames: list[Task], settings: Settings, batch: Batch, reference: Reference | None = None
 ) -> tuple[LightTrack | None, dict[int, Result[Illuminant]]]:
     """The track, with a place for every frame, and the results of those that could not be read."""
     if settings.track is not None:
         return _given_track(frames, settings), {}
-    meter, failures = ChangeMeter(), {}
-    changes: list[Change] = []
+    samples, failures = Samples(), {}
+    meter = ChangeMeter(samples.add if reference else None)
+    changes: list[Floats] = []
     estimates: list[Illuminant | None] = []
     for index, outcome in enumerate(batch.outcomes(partial(_look, settings=settings), Tasks(frames))):
-        if outcome.value is None:
+        picture, estimate = outcome.value or (None, None)
+        if picture is None:
             failures[index] = failure(outcome)
-            changes.append(Change(*changes[-1][:2]) if changes else Change(0.0, 0.0))
-            estimates.append(None)
-        else:
-            changes.append(meter(outcome.value[0]))
-            estimates.append(outcome.value[1])
+        changes.append(meter(picture))
+        estimates.append(estimate)
     space = next((light.space for light in estimates if light), None)
     if space is None:
         return None, failures
-    lights = [light.in_space(space) if light else Illuminant.unknown(space) for light in estimates]
-    mode = mode_for(settings.estimator, space, Mode.of(settings.mode))
-    track = stabilise(np.array(changes), lights, mode=mode, caution=settings.caution)
+    lights = [light or Illuminant.unknown(space) for light in estimates]
+    analysis = replay(changes, lights, settings.estimator, policy_of(settings))
+    track = reference.track_for(analysis, samples) if reference else analysis.track()
     notify_unknown(track)
     write_track_outputs(track, frames[0].source.resolve().parent.name, frames[0], settings)
     return track, failures

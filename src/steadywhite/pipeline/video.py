@@ -138,6 +138,7 @@ class _Job:
             caution=settings.caution,
             all_estimates=self.task.plot is not None,
             deflicker_exposure=settings.deflicker_exposure,
+            adaptation=settings.adaptation,
         )
         notify_unknown(track)
         return replace(all_nudged(track, settings), times=np.array(self.times))

@@ -1,104 +1,143 @@
 """Measure how the light changes from frame to frame, with no look-ahead and bounded state."""
 
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
-from steadywhite.arrays import Floats
+from steadywhite.arrays import Array, Floats
 from steadywhite.pixels.picture import Picture
-from steadywhite.temporal.landmarks import Landmarks, Reading
+from steadywhite.temporal.chroma import DEGREE, EDITOR, length
+from steadywhite.temporal.comparison import SAME_PALETTE, match_palettes, palette_of, shift_between
+from steadywhite.temporal.landmarks import Landmarks
 from steadywhite.temporal.motion import MATCHED, find_motion
-from steadywhite.temporal.view import View, view_of, view_size
+from steadywhite.temporal.shifts import WITNESSES
+from steadywhite.temporal.transitions import DissolveFinder
+from steadywhite.temporal.view import View, is_white, view_of, view_size
 
 # When the scene returns within this many frames, what came between was a flash and no cut.
 LONGEST_FLASH = 4
-# The variance by which the light may move unseen in a frame that cannot be matched.
-_UNSEEN = 0.02**2
-# The error of handing over to a whole new set of points, as a share of one point's error.
-_HANDOVER = 0.15
-_USUALLY_RESHADED, _DOUBT = 0.27, 120.0
-_SMOOTHING, _FASTEST_DISSOLVE = 0.2, 0.04
+# A new shot is compared with the last frames of this many earlier ones, and point by point with a few.
+REMEMBERED_SHOTS, _ALIGNED_SHOTS = 12, 3
+# In fast motion likeness sinks over several frames. At a cut it drops by this much from one to the next.
+SUDDEN = 0.3
+_SAME_LIGHT = 2 * DEGREE
+
+# What one frame shows. The first four fields are those of a `Shift` from the frame before.
+CHANGE = np.dtype(
+    [
+        ("step", "f4", (2, 3)),
+        ("witnesses", "f4", (WITNESSES, 2)),
+        ("presence", "f4", (WITNESSES,)),
+        ("curve", "f4", (2,)),
+        ("gone", "f4"),  # the share of the view that was replaced
+        ("likeness", "f4"),  # to the last frame that showed something; NaN for one that shows nothing
+        ("contrast", "f4"),
+        ("white", "f4"),  # 1 for a frame that shows nothing but white
+        ("flash", "f4"),  # how many frames before this one turned out to be a flash
+        ("dissolve", "f4"),  # or a dissolve
+        ("seen", "f4"),  # at a new shot: how many frames ago its scene was seen under the same light
+    ]
+)
+ROW_SIZE = CHANGE.itemsize // 4
 
 
-class Change(NamedTuple):
-    """What one frame shows of the light.
-
-    Attributes:
-        warm, cool: Its log-chroma, up to an offset that estimates must fix.
-        drift: The variance that this frame adds to that offset.
-        noise: The error of one typical point of the frame.
-        likeness: To the last frame that showed something; NaN for a frame that shows nothing.
-        flash: How many frames before this one turned out to be a flash.
-    """
-
-    warm: float
-    cool: float
-    drift: float = 0.0
-    noise: float = 0.0
-    likeness: float = np.nan
-    flash: int = 0
-
-    @property
-    def blank(self) -> bool:
-        return bool(np.isnan(self.likeness))
+class _Ending(NamedTuple):
+    frame: int
+    view: View
+    palette: Array
 
 
 class ChangeMeter:
-    """Call it with each frame in turn."""
+    """Call it with each frame in turn. It returns a row of numbers, which `as_changes` gives names.
 
-    def __init__(self) -> None:
+    `watch` is called with the number and the view of each frame, and whether it matches none before it.
+    """
+
+    def __init__(self, watch: Callable[[int, View, bool], None] | None = None) -> None:
+        self._watch = watch
         self._size: tuple[int, int] | None = None
         self._scene: Landmarks | None = None
         self._interrupted: Landmarks | None = None
-        self._interrupted_for = 0
-        self._velocity = np.zeros((2, 2))
+        self._frame = self._shown = self._interrupted_at = -1
+        self._likeness, self._looked_back = 1.0, True
+        self._dissolves = DissolveFinder()
+        self._endings: deque[_Ending] = deque(maxlen=REMEMBERED_SHOTS)
 
-    def __call__(self, picture: Picture) -> Change:
-        self._size = self._size or view_size(picture)
-        view = view_of(picture, self._size)
-        self._interrupted_for += 1
-        if self._interrupted_for > LONGEST_FLASH:
-            self._interrupted = None
-        light = np.zeros(3, np.float32) if self._scene is None else self._scene.light
+    def __call__(self, picture: Picture | None) -> Floats:
+        """None stands for a frame that could not be read."""
+        row = np.zeros(ROW_SIZE, np.float32)
+        change, view = row.view(CHANGE)[0], None
+        self._frame += 1
+        if picture is not None:
+            self._size = self._size or view_size(picture)
+            view = view_of(picture, self._size)
         if view is None:
-            return Change(*light[:2].tolist())
+            change["likeness"], change["white"] = np.nan, picture is not None and is_white(picture)
+            return row
+        change["contrast"] = cv2.meanStdDev(np.sqrt(view.colors[::2, ::2, 1]))[1][0, 0]
         if self._scene is None:
-            self._scene = Landmarks.start(view, light)
-            return Change(0.0, 0.0, likeness=1.0)
-        likeness, change = self._follow(self._scene, view)
-        if change is None and self._interrupted is not None:
-            _, change = self._follow(self._interrupted, view)
-            if change is not None:
-                change, self._interrupted = change._replace(flash=self._interrupted_for), None
-        if change is not None:
-            return change
+            self._scene, change["likeness"] = Landmarks.start(view), 1.0
+        else:
+            self._advance(self._scene, view, change)
+        change["dissolve"] = self._dissolves(view, float(change["gone"]))
+        self._likeness, self._shown = float(change["likeness"]), self._frame
+        if self._watch:
+            self._watch(self._frame, view, self._likeness < MATCHED)
+        return row
+
+    def _advance(self, scene: Landmarks, view: View, change: np.void) -> None:
+        if self._frame - self._interrupted_at > LONGEST_FLASH:
+            self._interrupted = None
+        if self._follow(scene, view, change):
+            if not self._looked_back:
+                change["seen"] = self._last_seen(view)
+            return
+        likeness = float(change["likeness"])
+        if self._interrupted is not None and self._follow(self._interrupted, view, change):
+            change["flash"], self._interrupted = self._frame - self._interrupted_at, None
+            return
         if self._interrupted is None:
-            self._interrupted, self._interrupted_for = self._scene, 0
-        self._scene = Landmarks.start(view, light)
-        return Change(float(light[0]), float(light[1]), _UNSEEN, 0.0, likeness)
+            self._interrupted, self._interrupted_at = scene, self._frame
+        self._scene, change["likeness"], change["gone"] = Landmarks.start(view), likeness, 1.0
+        if likeness < MATCHED:
+            if self._likeness >= MATCHED:
+                self._endings.append(_Ending(self._shown, scene.view, palette_of(scene.view)))
+            self._looked_back = False
+            if self._likeness - likeness > SUDDEN:
+                change["seen"] = self._last_seen(view)
 
-    def _follow(self, scene: Landmarks, view: View) -> tuple[float, Change | None]:
+    def _follow(self, scene: Landmarks, view: View, change: np.void) -> bool:
         motion = find_motion(scene.view, view)
-        followed = scene.follow(view, motion) if motion.likeness >= MATCHED else None
-        if followed is None:
-            return motion.likeness, None
-        self._scene, reading = followed
-        warm, cool = self._scene.light[:2].tolist()
-        # Limited and smoothed twice, neither flicker nor a switched lamp has much speed.
-        step = np.clip(self._scene.light[:2] - scene.light[:2], -_FASTEST_DISSOLVE, _FASTEST_DISSOLVE)
-        self._velocity[0] += _SMOOTHING * (step - self._velocity[0])
-        self._velocity[1] += _SMOOTHING * (self._velocity[0] - self._velocity[1])
-        drift = _drift(reading, float(np.hypot(*self._velocity[1])))
-        return motion.likeness, Change(warm, cool, drift, reading.noise, motion.likeness)
+        change["likeness"] = motion.likeness
+        if motion.likeness < MATCHED or (followed := scene.follow(view, motion)) is None:
+            return False
+        self._scene, shift, change["gone"] = followed
+        change["step"], change["witnesses"] = shift.common, shift.witnesses
+        change["presence"], change["curve"] = shift.presence, shift.curve
+        return True
+
+    def _last_seen(self, view: View) -> int:
+        self._looked_back, palette = True, palette_of(view)
+        matches = [(match_palettes(ending.palette, palette), ending) for ending in self._endings]
+        for rank, (match, ending) in enumerate(sorted(matches, key=lambda pair: -pair[0].overlap)):
+            if shift := rank < _ALIGNED_SHOTS and shift_between(ending.view, view):
+                same = length(shift.common[EDITOR]) < _SAME_LIGHT
+            else:
+                same = match.overlap > SAME_PALETTE and length(match.shift[EDITOR]) < _SAME_LIGHT
+            if same:
+                return self._frame - ending.frame
+        return 0
 
 
-def _drift(reading: Reading, speed: float) -> float:
-    # A steady change of colour is the scene's own, as in a dissolve, if its shading changes too.
-    doubt = _DOUBT * speed * max(reading.reshaded - _USUALLY_RESHADED, 0)
-    return reading.gone * (_HANDOVER * reading.noise) ** 2 + doubt**2
+def as_changes(rows: ArrayLike) -> Array:
+    """A copy of a meter's rows, with the fields of `CHANGE`."""
+    return np.array(rows, np.float32, order="C").reshape(-1).view(CHANGE)
 
 
 def measure_changes(pictures: Iterable[Picture]) -> Floats:
-    """One row for each frame, with the fields of `Change`."""
-    return np.fromiter(map(ChangeMeter(), pictures), np.dtype((np.float64, len(Change._fields))))
+    """A meter's row for each frame."""
+    return np.fromiter(map(ChangeMeter(), pictures), np.dtype((np.float32, ROW_SIZE)))

@@ -1,98 +1,125 @@
-"""Join measured changes of light, which are precise but drift, to estimates, which wander but do not."""
+"""Join the measured change of light, which is precise, to the estimates, which say what the light is."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from steadywhite.arrays import Floats
+from steadywhite.arrays import Array, Floats
+from steadywhite.estimators.caution import believed
+from steadywhite.temporal.chroma import DEGREE, Basis, length, ramp
+from steadywhite.temporal.estimates import pooled_light, robust_mean, weights_of
 
-# An estimate is off by about 0.08 in log-chroma, and by much the same for some 100 frames on end.
-_ESTIMATE_VARIANCE = 0.08**2 * 100
-# About 0.2 degrees, and more in a noisy frame.
-_DEAD_BAND, _DEAD_BAND_PER_NOISE = 0.004, 0.1
-_CALMING = 0.8
-
-
-@dataclass
-class Offset:
-    """A Kalman filter for what must be added to the measured light. `precision` 0 means nothing is known."""
-
-    value: complex = 0j
-    precision: float = 0.0
-
-    def loosen(self, drift: float) -> None:
-        self.precision /= 1 + self.precision * drift
-
-    def observe(self, offset: complex, weight: float) -> None:
-        if weight > 0:
-            self.precision += weight / _ESTIMATE_VARIANCE
-            self.value += (offset - self.value) * weight / _ESTIMATE_VARIANCE / self.precision
+# A change whose root mean square is below this is too small for the estimates to see, and to veto.
+_UNSEEN = 2.5 * DEGREE
+# Estimates lean towards grey, so they need show only this share of a change to confirm all of it.
+_CONFIRMING = 0.4
+# In frames: the pause that ends a change, the most that is judged at once, and the context on each side.
+_PAUSE, _LONGEST_CHANGE, _CONTEXT = 12, 120, 36
+# In replacements of the whole view: how often the balance is found anew, and how far its evidence reaches.
+_RENEWAL, _NEAR_REACH, _FAR_REACH = 2.0, 6.0, 40.0
+# The near evidence outranks the far as they come to differ by this much: the camera has gone elsewhere.
+_ELSEWHERE = (3.5 * DEGREE, 7 * DEGREE)
+_FASTEST_REPLACEMENT = 1 / 60
+# A camera's balance that moves by this much is not trusted, unless it passes this near to grey.
+_MOVING, _NEAR_GREY = (0.7 * DEGREE, 1.5 * DEGREE), (3 * DEGREE, 5 * DEGREE)
+_LEVEL_ESTIMATES, _SAME_LEVEL = 5, 2 * DEGREE
+_INVISIBLE = 0.5 * DEGREE
 
 
-@dataclass
-class DeadBand:
-    """Holds its output exactly still while the input only trembles, and passes real changes whole."""
+@dataclass(frozen=True)
+class Evidence:
+    """The estimates of a scene that count, their `frames` in it, and their log-chroma in a `basis`."""
 
-    held: complex | None = None
-    _last: complex = field(default=0j, init=False)
-    _activity: float = field(default=0.0, init=False)
+    frames: Array
+    estimates: Array
+    chroma: Floats
+    basis: Basis
 
-    def __call__(self, light: complex, noise: float) -> complex:
-        if self.held is None:
-            self.held = self._last = light
-        radius = _DEAD_BAND + _DEAD_BAND_PER_NOISE * noise
-        self._activity = max(_CALMING * self._activity, abs(light - self._last) - radius)
-        self._last, radius = light, max(radius - self._activity, 0.0)
-        if (distance := abs(light - self.held)) > radius:
-            self.held = light + (self.held - light) * radius / distance
-        return self.held
+    @classmethod
+    def of(cls, estimates: Array, basis: Basis) -> "Evidence":
+        frames = np.flatnonzero(weights_of(estimates) > 0)
+        return cls(frames, estimates[frames], basis.chroma(estimates["rgb"][frames]), basis)
 
-
-def follow_light(
-    measured: Floats, drift: Floats, noise: Floats, estimates: Floats, weights: Floats
-) -> Floats:
-    """The log-chroma of the light in each frame of one shot. Some weight must be above 0."""
-    light, seen = _complex(measured), _complex(estimates - measured)
-    values, precisions = np.empty((2, len(light)), complex), np.empty((2, len(light)))
-    forward, backward = Offset(), Offset()
-    for i, j in enumerate(reversed(range(len(light)))):
-        forward.loosen(float(drift[i]))
-        forward.observe(seen[i], float(weights[i]))
-        values[0, i], precisions[0, i] = forward.value, forward.precision
-        values[1, j], precisions[1, j] = backward.value, backward.precision
-        backward.observe(seen[j], float(weights[j]))
-        backward.loosen(float(drift[j]))
-    offsets = np.average(values, axis=0, weights=precisions)
-    return held_still(measured + np.stack([offsets.real, offsets.imag], axis=-1), noise)
+    @property
+    def weights(self) -> Floats:
+        return weights_of(self.estimates)
 
 
-def held_still(chroma: Floats, noise: Floats) -> Floats:
-    """Through a dead band in both directions of time, so that a slow change has no lag."""
-    lights, noises = _complex(chroma), noise.tolist()
-    forward, backward = (
-        list(map(DeadBand(), lights, noises)),
-        list(map(DeadBand(), lights[::-1], noises[::-1])),
-    )
-    held = np.add(forward, backward[::-1]) / 2
-    return np.stack([held.real, held.imag], axis=-1)
+def after_veto(steps: Floats, evidence: Evidence) -> Floats:
+    """The steps of the light, shrunk wherever the estimates stay behind. They can never add a change."""
+    steps, moving = steps.copy(), np.flatnonzero(steps.any(axis=1))
+    if not moving.size:
+        return steps
+    left = evidence.chroma - np.cumsum(steps, axis=0)[evidence.frames]
+    runs = np.split(moving, 1 + np.flatnonzero(np.diff(moving) > _PAUSE))
+    bounds = [
+        bound
+        for run in runs
+        for bound in pairwise(
+            np.linspace(run[0], run[-1] + 1, 2 + np.ptp(run) // _LONGEST_CHANGE).astype(int)
+        )
+    ]
+    # Last comes the scene as a whole, lest many small changes add up unseen.
+    for start, stop in (*bounds, (0, len(steps))):
+        first, last = np.searchsorted(evidence.frames, (start - _CONTEXT, stop + _CONTEXT))
+        if last - first < 2:
+            continue
+        path = np.cumsum(np.concatenate([np.zeros((1, 2)), steps[start:stop]]), axis=0)
+        moved = path[np.clip(evidence.frames[first:last] + 1 - start, 0, stop - start)]
+        centred = moved - moved.mean(axis=0)
+        if (power := (centred**2).sum() / len(moved)) > _UNSEEN**2:
+            followed = 1 + (centred * left[first:last]).sum() / len(moved) / power
+            kept = np.clip(followed / _CONFIRMING + (_UNSEEN**2 / power) ** 2, 0, 1)
+            steps[start:stop] *= kept
+            left[first:last] += (1 - kept) * moved
+            left[last:] += (1 - kept) * path[-1]
+    return steps
 
 
-def flicker(measured: Floats, spread: float) -> Floats:
-    """What is left after a local straight-line fit, with Gaussian weights of `spread` frames."""
-    reach = min(round(3 * spread), len(measured) - 1)
-    if reach == 0:
-        return np.zeros_like(measured)
-    steps = np.arange(-reach, reach + 1.0)
-    bell = np.exp(-0.5 * (steps / spread) ** 2)
+def offsets(path: Floats, gone: Floats, evidence: Evidence, caution: str) -> Floats:
+    """What to add to the measured `path` in each frame to get the light.
 
-    def moment(values: Floats, power: int) -> Floats:
-        return np.correlate(np.pad(values, reach), bell * steps**power, "valid")
+    It is one value until the view has been replaced several times over, and then glides slowly.
+    """
+    travelled = np.cumsum(np.minimum(gone, _FASTEST_REPLACEMENT))
+    at, weights = travelled[evidence.frames], evidence.weights
+    if np.ptp(at) < 2 * _RENEWAL:
+        return np.broadcast_to(_offset(path, evidence, weights, caution), path.shape)
 
-    s0, s1, s2 = (moment(np.ones(len(measured)), power) for power in range(3))
-    trend = [(s2 * moment(axis, 0) - s1 * moment(axis, 1)) / (s0 * s2 - s1**2) for axis in measured.T]
-    return np.asarray(measured - np.stack(trend, axis=-1))
+    def around(knot: float, reach: float) -> Floats:
+        part = slice(*np.searchsorted(at, (knot - reach, knot + reach)))
+        nearby = Evidence(
+            evidence.frames[part], evidence.estimates[part], evidence.chroma[part], evidence.basis
+        )
+        return _offset(path, nearby, weights[part] * (1.001 - np.abs(at[part] - knot) / reach), caution)
+
+    # Each knot lies on an estimate, so none is without evidence.
+    places = np.linspace(at[0] + _RENEWAL, at[-1] - _RENEWAL, int(np.ptp(at) / _RENEWAL) - 1)
+    knots = np.unique(at[np.searchsorted(at, places)])
+    near, far = (np.array([around(knot, reach) for knot in knots]) for reach in (_NEAR_REACH, _FAR_REACH))
+    values = far + ramp(length(near - far), *_ELSEWHERE)[:, None] * (near - far)
+    return np.stack([np.interp(travelled, knots, axis) for axis in np.transpose(values)], axis=-1)
 
 
-def _complex(chroma: Floats) -> list[complex]:
-    """The two coordinates as one number, which Python handles faster than a small array."""
-    return list((chroma[:, 0] + 1j * chroma[:, 1]).tolist())
+def fading(gone: Floats) -> float:
+    """The share of its weight that an estimate keeps while so much of the view is replaced."""
+    return float(np.exp(-2 * np.minimum(gone, _FASTEST_REPLACEMENT).sum() / _FAR_REACH))
+
+
+def _offset(path: Floats, evidence: Evidence, weights: Floats, caution: str) -> Floats:
+    """Caution is shown where the light comes nearest to grey: there the picture may be right as it is."""
+    seen, basis = path[evidence.frames], evidence.basis
+    offset = robust_mean(evidence.chroma - seen, weights)
+    levels = sliding_window_view(seen, min(_LEVEL_ESTIMATES, len(seen)), axis=0).mean(axis=-1)
+    level = levels[np.argmin(length(levels + offset))]
+    there = weights / (1 + (length(seen - level) / _SAME_LEVEL) ** 4)
+    light = pooled_light(basis.light(level + offset), evidence.estimates, there, basis.space)
+    if (cautious := believed(light, caution)).rgb == light.rgb:
+        return offset
+    kept = basis.chroma(cautious)
+    kept *= length(kept) > _INVISIBLE
+    spread = np.sqrt(weights @ length(seen - weights @ seen / weights.sum()) ** 2 / weights.sum())
+    distrust = ramp(spread, *_MOVING) * ramp(length(level + offset), *_NEAR_GREY)
+    return np.asarray(distrust * offset + (1 - distrust) * (kept - level))

@@ -1,83 +1,88 @@
 """Points that ride on the surfaces of a scene, each remembering its colour when it was first seen.
 
-The light is measured against those memories and not against the last frame, so errors add up only as
-fast as the points are replaced: hardly at all under a still camera.
+Each step of the light is trimmed against those memories, so errors add up only as fast as the points are
+replaced: hardly at all under a still camera.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import cv2
 import numpy as np
 
-from steadywhite.arrays import Floats
+from steadywhite.arrays import Array, Floats
+from steadywhite.temporal.chroma import EDITOR, both_readings
 from steadywhite.temporal.motion import Motion
+from steadywhite.temporal.shifts import (
+    FEWEST_POINTS,
+    SURFACE_ERROR,
+    Shift,
+    closeness,
+    common_shift,
+    curve_evidence,
+)
 from steadywhite.temporal.view import UNUSABLE, View
 
 _SPACING = 3
-_X, _Y, _WARM, _COOL, _VARIANCE, _BRIGHTNESS, _TRUST, _AGE = range(8)
-# A point that strays from the rest by this many standard deviations is on another surface.
-_STRAY = 4.0
-_STRAY_BRIGHTNESS = 0.2
-_RESHADED = 0.12
-# However bright, a surface may change its colour by this much as the view of it changes.
-_SURFACE_ERROR = 0.06
-_FEWEST_POINTS = 12
-_ROUNDS = 3
-
-
-@dataclass(frozen=True)
-class Reading:
-    """`noise` is the error of one typical point. The others are shares of the points, weighted by age:
-    those that were lost, and those whose brightness has moved apart from the rest.
-    """
-
-    noise: float
-    gone: float
-    reshaded: float
+_X, _Y, _TRUST, _AGE, _FIRST_VARIANCE, _LAST_VARIANCE = range(6)
+# Both readings of a point's colour: when it was first seen, less the light then; and in the last frame.
+_FIRST, _LAST, _FIRST_LIGHT, _ROWS = slice(6, 12), slice(12, 18), slice(18, 21), 21
 
 
 @dataclass(frozen=True)
 class Landmarks:
-    """The points in `view`. `light` is log-chroma and log-brightness, relative to where measuring began."""
+    """The points in `view`. `light` is 2 x 3 as a `Shift` is, and counts from where measuring began."""
 
     view: View
     light: Floats
     points: Floats
 
     @classmethod
-    def start(cls, view: View, light: Floats) -> Self:
-        return cls(view, light, _replenished(np.empty((8, 0), np.float32), view, light))
+    def start(cls, view: View) -> Self:
+        light = np.zeros((2, 3), np.float32)
+        return cls(view, light, _replenished(np.empty((_ROWS, 0), np.float32), view, light))
 
-    def follow(self, view: View, motion: Motion) -> "tuple[Landmarks, Reading] | None":
-        """The points in the next frame, or None if too few of them can be read there."""
-        if self.points.shape[1] < _FEWEST_POINTS:
+    def follow(self, view: View, motion: Motion) -> "tuple[Landmarks, Shift, float] | None":
+        """The points in the next frame, their shift, and the share of the view that was lost on the way.
+
+        None if too few of them can be read there.
+        """
+        if self.points.shape[1] < FEWEST_POINTS:
             return None
         points, (height, width) = self.points.copy(), view.grey.shape
-        points[:2] = _sample(motion.targets, points)
-        x, y = points[:2]
+        x, y = points[:2] = _sample(motion.targets, points)
         inside = (x >= 0) & (x <= width - 1) & (y >= 0) & (y <= height - 1)
-        warm, cool, variance, brightness = _sample(view.colors, points)
-        shifts = np.stack([warm - points[_WARM], cool - points[_COOL], brightness - points[_BRIGHTNESS]])
-        both = variance + points[_VARIANCE]
-        readable = inside & (both < 1)
-        if np.count_nonzero(readable) < _FEWEST_POINTS:
+        seen = _sample(view.colors, points)
+        colors, variance = both_readings(seen[:3], view.space), seen[3]
+        since_first, since_last = variance + points[_FIRST_VARIANCE], variance + points[_LAST_VARIANCE]
+        readable = inside & (since_first < 1)
+        if np.count_nonzero(readable & (since_last < 1)) < FEWEST_POINTS:
             return None
-        weights = readable * points[_TRUST] / (both + _SURFACE_ERROR**2)
-        light, strays = _common_shift(shifts, both, weights)
+        trust = readable * points[_TRUST]
+        shift = common_shift(
+            points[_LAST].reshape(2, 3, -1),
+            colors,
+            since_last,
+            trust * (since_last < 1) / (since_last + SURFACE_ERROR**2),
+            2 * (y > height / 2) + (x > width / 2),
+        )
+        off = colors - points[_FIRST].reshape(2, 3, -1) - (self.light + shift.common)[..., None]
+        fits, weights = closeness(off, since_first), trust / (since_first + SURFACE_ERROR**2)
+        say = fits * weights
+        trim = (off @ say[..., None])[..., 0] / (say.sum(axis=1, keepdims=True) + 0.01 * weights.sum())
+        light = self.light + shift.common + trim
+        change = light[EDITOR, :, None] - points[_FIRST_LIGHT]
+        curve = curve_evidence(
+            off[EDITOR] - trim[EDITOR, :, None], change, colors[EDITOR] - change / 2, say.max(axis=0)
+        )
+        shift = replace(shift, common=shift.common + trim, curve=curve)
         # A point first seen in the dark gives way to a better one.
-        kept = inside & ~(readable & ((strays >= 1) | (points[_VARIANCE] > 4 * variance)))
+        kept = inside & ~(readable & (~fits.any(axis=0) | (points[_FIRST_VARIANCE] > 4 * variance)))
         points[_AGE] += 1
-        # While old points last, the coming and going of young ones costs no accuracy.
-        memory = (
-            points[_AGE] * points[_TRUST] / (np.where(inside, both, points[_VARIANCE]) + _SURFACE_ERROR**2)
-        )
-        reading = Reading(
-            noise=float(np.sqrt(weights @ np.minimum(both, 1) / weights.sum())),
-            gone=float(memory @ ~kept / memory.sum()),
-            reshaded=float(memory @ (readable & (np.abs(shifts[2] - light[2]) > _RESHADED)) / memory.sum()),
-        )
-        return Landmarks(view, light, _replenished(points[:, kept], view, light)), reading
+        points[_LAST], points[_LAST_VARIANCE] = colors.reshape(6, -1), variance
+        # While old points last, the view is the same, however many young ones come and go.
+        gone = float(points[_AGE] @ ~kept / points[_AGE].sum())
+        return Landmarks(view, light, _replenished(points.compress(kept, axis=1), view, light)), shift, gone
 
 
 def _sample(image: Floats, points: Floats) -> Floats:
@@ -85,20 +90,6 @@ def _sample(image: Floats, points: Floats) -> Floats:
     return np.ascontiguousarray(
         cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0].T
     )
-
-
-def _common_shift(shifts: Floats, variance: Floats, weights: Floats) -> tuple[Floats, Floats]:
-    """Tukey's biweight mean from a start at the median, and how far each point is from it: 1 is too far."""
-    typical = shifts[:, weights >= weights.mean() / 2]
-    middle = typical.shape[1] // 2
-    centre = np.partition(typical, middle, axis=1)[:, middle]
-    for _ in range(_ROUNDS):
-        off = (shifts - centre[:, None]) ** 2
-        strays = (off[0] + off[1]) / (_STRAY**2 * variance) + off[2] / (_STRAY_BRIGHTNESS**2 + 9 * variance)
-        say = weights * np.maximum(1 - strays, 0) ** 2
-        if say.any():
-            centre = shifts @ say / say.sum()
-    return centre, strays
 
 
 def _replenished(points: Floats, view: View, light: Floats) -> Floats:
@@ -109,10 +100,21 @@ def _replenished(points: Floats, view: View, light: Floats) -> Floats:
     if cells.size > 2 * rows * columns:
         points = points[:, np.sort(np.unique(cells, return_index=True)[1])]
     empty = np.flatnonzero(np.bincount(cells, minlength=rows * columns) == 0)
-    y, x = np.array(np.divmod(empty, columns)) * _SPACING + _SPACING // 2
-    warm, cool, variance, brightness = view.colors[y, x].T
-    trust = view.trust[y, x]
-    new = np.array(
-        [x, y, warm - light[0], cool - light[1], variance, brightness - light[2], trust, 0 * x], np.float32
+    places: Array = np.array(np.divmod(empty, columns)) * _SPACING + _SPACING // 2
+    y, x = places[:, view.colors[places[0], places[1], 3] < UNUSABLE]
+    seen = view.colors[y, x].T
+    colors = both_readings(seen[:3], view.space).reshape(6, -1)
+    new = np.vstack(
+        [
+            x,
+            y,
+            view.trust[y, x],
+            0 * x,
+            seen[3],
+            seen[3],
+            colors - light.reshape(6, 1),
+            colors,
+            light[EDITOR, :, None] + 0 * x,
+        ]
     )
-    return np.concatenate([points, new[:, variance < UNUSABLE]], axis=1)
+    return np.concatenate([points, new], axis=1, dtype=np.float32)

@@ -1,90 +1,82 @@
 """From a sequence of pictures to its light track, for any estimator."""
 
 from array import array
-from collections.abc import Iterable, Sequence
-from itertools import pairwise
-
-import numpy as np
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 
 from steadywhite.arrays import Floats
 from steadywhite.choices import Caution, Mode
 from steadywhite.color.illuminant import Illuminant
 from steadywhite.color.spaces import ColorSpace
-from steadywhite.errors import UsageError
+from steadywhite.errors import UsageError, checks_keywords
 from steadywhite.estimators.base import Estimator, Method
-from steadywhite.estimators.caution import believed
 from steadywhite.estimators.registry import make_estimator
 from steadywhite.pixels.picture import Picture
-from steadywhite.temporal.change import Change, ChangeMeter
-from steadywhite.temporal.chroma import to_chroma, to_light
-from steadywhite.temporal.cuts import shot_starts, without_flashes
-from steadywhite.temporal.fusion import flicker, follow_light, held_still
-from steadywhite.temporal.motion import MATCHED
-from steadywhite.temporal.stability import standard_distance
+from steadywhite.temporal.change import ChangeMeter, as_changes
+from steadywhite.temporal.estimates import ESTIMATE_EVERY, NOT_ASKED, Schedule, as_estimates, row_of
+from steadywhite.temporal.solving import Analysis, Policy
 from steadywhite.temporal.track import LightTrack
 
-# Estimates of neighbouring frames err alike, so one frame in this many says as much as all.
-ESTIMATE_EVERY = 6
-# Deflickering keeps what is slower than about six times this many frames.
-_DEFLICKER_SPREAD = 15.0
-# The STD, in degrees, up to which a shot counts as steady, and from which as moving.
-_STEADY_AND_MOVING = (0.6, 1.5)
-_NOT_ASKED = (np.nan, np.nan, np.nan, 0.0, 0.0, np.nan, np.nan, np.nan)
 
-
-class Schedule:
-    """Which frames the method is asked about: one in `every`, and each that matches none before it."""
-
-    def __init__(self, every: int) -> None:
-        self.every, self._wait = every, 0
-
-    def is_due(self, change: Change) -> bool:
-        self._wait -= 1
-        if change.blank or (self._wait > 0 and change.likeness >= MATCHED):
-            return False
-        self._wait = self.every
-        return True
-
-
+@checks_keywords
 def light_track(
     pictures: Iterable[Picture],
     method: str | Method = "auto",
     *,
     mode: str = Mode.FOLLOW,
     caution: str = Caution.NORMAL,
-    every: int = ESTIMATE_EVERY,
     deflicker_exposure: bool = False,
+    adaptation: str | None = None,
+    every: int = ESTIMATE_EVERY,
     all_estimates: bool = False,
 ) -> LightTrack:
     """The light of each picture. They are read once, in order, and none is kept.
 
     Args:
-        mode: "follow" the light, one balance for each "shot", "deflicker" only, or "per-frame" estimates.
-        every: Use the method's estimate of one frame in this many, unless the mode is "per-frame".
+        pictures: The frames, all in one colour space.
+        method: A name from `steadywhite methods`, or a callable that takes a `Picture`.
+        mode: "follow" the light, one balance for each "shot" or for the "file", "deflicker" only, or
+            "per-frame" estimates.
+        caution: How sure the method must be before a scene is changed: "high", "normal" or "none".
+        deflicker_exposure: Also find the `exposures` that remove flicker of brightness.
+        adaptation: The correction that the lights are for. By default each shot's change of light decides.
+        every: Ask the method about at least one frame in this many.
         all_estimates: Ask about the other frames too, only to fill `LightTrack.estimates`.
+
+    >>> import numpy as np
+    >>> scene = np.random.default_rng(0).uniform(0.1, 0.5, (9, 16, 3)).repeat(10, 0).repeat(10, 1)
+    >>> frames = [Picture(scene * [red, 1, 1], "linear-srgb") for red in (1, 1, 1.5)]
+    >>> lights = light_track(frames, "gray-world").lights
+    >>> round(float(lights[2, 0] / lights[2, 1] * lights[0, 1] / lights[0, 0]), 2)
+    1.5
     """
-    estimator, mode = make_estimator(method), Mode.of(mode)
-    meter, schedule = ChangeMeter(), Schedule(every)
-    changes, estimates, space = array("d"), array("d"), None
-    for picture in pictures:
-        if space is None:
-            space, mode = picture.space, mode_for(estimator, picture.space, mode)
-        change = meter(picture)
-        changes.extend(change)
-        due = schedule.is_due(change) and (mode != Mode.DEFLICKER or space.domain == "camera")
-        if due or all_estimates or mode == Mode.PER_FRAME:
-            light = estimator.measure(picture).in_space(space)
-            estimates.extend(_row(light, every * due, caution))
-        else:
-            estimates.extend(_NOT_ASKED)
-    if space is None:
-        raise UsageError("a light track needs at least one frame")
-    return _track(
-        np.reshape(changes, (-1, len(Change._fields))),
-        np.reshape(estimates, (-1, len(_NOT_ASKED))),
-        space,
-        mode,
+    policy = Policy(
+        mode=Mode.of(mode),
+        caution=Caution.of(caution),
+        deflicker_exposure=deflicker_exposure,
+        adaptation=adaptation,
     )
+    return analyse(pictures, make_estimator(method), policy, every=every, all_estimates=all_estimates).track()
+
+
+def analyse(
+    pictures: Iterable[Picture],
+    estimator: Estimator,
+    policy: Policy,
+    *,
+    meter: ChangeMeter | None = None,
+    every: int = ESTIMATE_EVERY,
+    all_estimates: bool = False,
+) -> Analysis:
+    """All that a track is made from."""
+    meter, record = meter or ChangeMeter(), None
+    for picture in pictures:
+        record = record or Record(picture.space, estimator, policy, every, all_estimates)
+        record.add(meter(picture), partial(estimator.measure, picture))
+    if record is None:
+        raise UsageError("a light track needs at least one frame")
+    return record.analysis()
 
 
 def stabilise(
@@ -94,59 +86,63 @@ def stabilise(
     estimator: Estimator | None = None,
     mode: str = Mode.FOLLOW,
     caution: str = Caution.NORMAL,
+    deflicker_exposure: bool = False,
+    adaptation: str | None = None,
 ) -> LightTrack:
-    """The track from `measure_changes` and an estimate for each frame: many methods can share the former."""
+    """Exactly what `light_track` gives, from `measure_changes` and the `estimator`'s measure of each frame.
+
+    Many methods can share the former.
+    """
     if len(changes) != len(estimates) or not estimates:
         raise UsageError(f"give one estimate for each frame; got {len(estimates)} for {len(changes)} frames")
-    schedule, space = Schedule(ESTIMATE_EVERY), estimates[0].space
-    due = [ESTIMATE_EVERY * schedule.is_due(Change(*change)) for change in changes]
-    rows = np.array([_row(light, frames, caution) for light, frames in zip(estimates, due, strict=True)])
-    return _track(
-        changes, rows, space, mode_for(estimator, space, Mode.of(mode)) if estimator else Mode.of(mode)
+    policy = Policy(
+        mode=Mode.of(mode), caution=caution, deflicker_exposure=deflicker_exposure, adaptation=adaptation
     )
+    return replay(changes, estimates, estimator, policy).track()
 
 
-def mode_for(estimator: Estimator, space: ColorSpace, mode: Mode) -> Mode:
-    """A method that asks for no change is taken at its word, and no change of light is followed."""
-    return Mode.PER_FRAME if estimator.asks_no_change(space) and mode != Mode.DEFLICKER else mode
+def replay(
+    changes: Iterable[Floats], estimates: Sequence[Illuminant], estimator: Estimator | None, policy: Policy
+) -> Analysis:
+    """`analyse` from a meter's rows and each frame's estimate."""
+    record = Record(estimates[0].space, estimator, policy, all_estimates=True)
+    for frame, change in enumerate(changes):
+        record.add(change, partial(estimates.__getitem__, frame))
+    return record.analysis()
 
 
-def _row(light: Illuminant, frames: int, caution: str) -> tuple[float, ...]:
-    """`frames` is how many the estimate stands for."""
-    return *believed(light, caution).rgb, light.confidence, frames, *light.rgb
+class Record:
+    """A meter's rows and the estimates that are due with them, as plain numbers."""
+
+    def __init__(
+        self,
+        space: ColorSpace,
+        estimator: Estimator | None,
+        policy: Policy,
+        every: int = ESTIMATE_EVERY,
+        all_estimates: bool = False,
+    ) -> None:
+        self.space, self.policy = space, _suited(policy, estimator, space)
+        self._schedule, self._asks_all = Schedule(every), all_estimates or self.policy.mode == Mode.PER_FRAME
+        self.changes, self.estimates = array("f"), array("d")
+
+    def add(self, row: Floats, estimate: Callable[[], Illuminant]) -> bool:
+        """Whether the frame's estimate was due."""
+        frames = self._schedule.is_due(row)
+        self.changes.frombytes(as_changes(row).tobytes())
+        self.estimates.extend(
+            row_of(estimate().in_space(self.space), frames) if frames or self._asks_all else NOT_ASKED
+        )
+        return frames > 0
+
+    def analysis(self) -> Analysis:
+        return Analysis(as_changes(self.changes), as_estimates(self.estimates), self.space, self.policy)
 
 
-def _track(changes: Floats, estimates: Floats, space: ColorSpace, mode: Mode) -> LightTrack:
-    starts, lights, confidence = tuple(shot_starts(changes)), estimates[:, :3], estimates[:, 3]
-    if mode != Mode.PER_FRAME:
-        changes, chroma, confidence = without_flashes(changes), np.empty((len(changes), 2)), confidence.copy()
-        for shot in (slice(*ends) for ends in pairwise((*starts, len(changes)))):
-            chroma[shot], confidence[shot] = _shot(changes[shot], estimates[shot], space, mode)
-        lights = to_light(chroma)
-    return LightTrack(lights, space, starts, confidence, estimates[:, :3])
-
-
-def _shot(changes: Floats, estimates: Floats, space: ColorSpace, mode: Mode) -> tuple[Floats, float]:
-    """The log-chroma of each frame, and the confidence in the whole."""
-    measured, (drift, noise, likeness) = changes[:, :2], changes[:, 2:5].T
-    jitter = flicker(held_still(measured, noise), _DEFLICKER_SPREAD) if mode == Mode.DEFLICKER else 0.0
-    if mode == Mode.DEFLICKER and space.domain == "rendered":
-        return np.asarray(jitter), 1.0
-    frames = np.where(np.isnan(likeness), 0, estimates[:, 4])
-    weights = frames * estimates[:, 3]
-    if not weights.any():
-        return np.zeros(2), 0.0
-    cautious, full = (np.nan_to_num(to_chroma(lights)) for lights in (estimates[:, :3], estimates[:, 5:]))
-    chroma = follow_light(measured, drift, noise, full, weights)
-    chroma -= _held_back(chroma, cautious, full, weights)
-    # Camera data has no balance of its own for deflickering to keep, so it gets the shot's.
-    return chroma if mode == Mode.FOLLOW else np.median(chroma, axis=0) + jitter, weights.sum() / frames.sum()
-
-
-def _held_back(chroma: Floats, cautious: Floats, full: Floats, weights: Floats) -> Floats:
-    """The part of a shot's cast to leave, where the method thinks that its frames are right as they are.
-
-    A balance that visibly moves cannot be right throughout, so then nothing is left.
-    """
-    moving = np.interp(standard_distance(to_light(chroma)), _STEADY_AND_MOVING, (0, 1))
-    return np.asarray((1 - moving) * np.average(full - cautious, axis=0, weights=weights))
+def _suited(policy: Policy, estimator: Estimator | None, space: ColorSpace) -> Policy:
+    if estimator is None:
+        return policy
+    # A method that asks for no change is taken at its word, and no change of light is followed.
+    silent = estimator.asks_no_change(space)
+    mode = Mode.PER_FRAME if silent and policy.mode != Mode.DEFLICKER else policy.mode
+    return replace(policy, mode=mode, veto=estimator.reads_pixels and not silent)

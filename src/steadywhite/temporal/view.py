@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 
 from steadywhite.arrays import Array, Floats
-from steadywhite.color.curves import LINEAR
+from steadywhite.color.curves import LINEAR, LogCurve
+from steadywhite.color.spaces import ColorSpace
 from steadywhite.pixels.flatness import is_flat
 from steadywhite.pixels.picture import Picture
 
@@ -32,14 +33,15 @@ _COLORFUL, _GRADIENT = 0.5, 0.015
 class View:
     """`grey` is for optical flow, and `texture` is its detail at an even contrast.
 
-    `colors` has four channels: two of log-chroma, their variance, and log-brightness. `trust` runs from 0
-    to 1, and says how well each place can show the light.
+    `colors` has four channels: linear RGB, and the variance of its log-chroma. `trust` runs from 0 to 1,
+    and says how well each place can show the light.
     """
 
     grey: Array
     texture: Floats
     colors: Floats
     trust: Floats
+    space: ColorSpace
 
 
 def view_size(picture: Picture) -> tuple[int, int]:
@@ -58,27 +60,35 @@ def view_of(picture: Picture, size: tuple[int, int]) -> View | None:
     spoiled, lit = _grown(~small.usable | (brightest > ceiling), 3), brightest > darkest
     if np.count_nonzero(~spoiled & lit) < _FEWEST_USABLE * lit.size or is_flat(picture):
         return None
-    log_red, log_green, log_blue = (np.log(np.maximum(plane, darkest / 8)) for plane in (red, green, blue))
-    warm, cool = log_red - log_green, log_blue - log_green
+    red, green, blue = (np.maximum(plane, darkest / 8) for plane in (red, green, blue))
+    warm, cool = np.log(red / green), np.log(blue / green)
     edges = _range(warm, 3) ** 2 + _range(cool, 3) ** 2
     shadow = darkest / np.maximum(dimmest, darkest / 8)
     variance = _BRIGHT_NOISE**2 + _DARK_NOISE**2 * shadow * np.sqrt(shadow) + _EDGE_NOISE**2 * edges
     variance[spoiled | (dimmest < darkest / 2)] = UNUSABLE
-    colors: Array = cv2.merge([warm, cool, variance, (log_red + log_green + log_blue) / 3])
+    colors: Array = cv2.merge([red, green, blue, variance])
     grey = _grey(small.linear, darkest)
-    texture, smoothness = _texture(grey)
+    texture, smoothness = texture_of(grey)
     # The outline of black bars or of a mask is the same on both sides of a cut.
     hidden = ~(lit.any(axis=0) & lit.any(axis=1, keepdims=True) & small.valid)
     if hidden.any():
         texture[_grown(hidden, 11)] = 0
     # Camera data is not balanced, so its greys lie near its mean colour and not at zero.
-    neutral = cv2.mean(colors)[:2] if picture.space.domain == "camera" else (0.0, 0.0)
-    return View(grey, texture, colors, _trust(warm, cool, neutral, smoothness))
+    neutral = (cv2.mean(warm)[0], cv2.mean(cool)[0]) if picture.space.domain == "camera" else (0.0, 0.0)
+    return View(grey, texture, colors, _trust(warm, cool, neutral, smoothness), picture.space)
+
+
+def is_white(picture: Picture) -> bool:
+    """Whether a frame that shows nothing is bright and neutral, as at the end of a fade to white."""
+    color = picture.thumbnail(4, 4).linear.mean(axis=(0, 1))
+    return picture.space.domain == "rendered" and bool(color.min() > max(0.4, 0.9 * color.max()))
 
 
 def _darkest(picture: Picture, mean: float) -> float:
     """The linear light below which a colour is mostly noise."""
     encoding = picture.encoding
+    if isinstance(encoding.curve, LogCurve):
+        return 0.004 * encoding.curve.diffuse_white
     if encoding.curve != LINEAR:
         return float(encoding.curve.decode(0.05))
     return max(mean / 100, 1e-12) if picture.pixels.dtype.kind == "f" else max(4 / encoding.span, 5e-4)
@@ -91,8 +101,8 @@ def _grey(light: Floats, darkest: np.float32) -> Array:
     return cv2.convertScaleAbs(cv2.sqrt(cv2.sqrt(relative)), alpha=150)
 
 
-def _texture(grey: Array) -> tuple[Floats, Floats]:
-    """Also how smooth each place is, from 0 to 1."""
+def texture_of(grey: Array) -> tuple[Floats, Floats]:
+    """Detail at an even contrast, and how smooth each place is, from 0 to 1."""
     values = grey.astype(np.float32)
     detail = cv2.blur(values, (3, 3)) - cv2.blur(values, (9, 9))
     energy = np.abs(cv2.blur(detail * detail, (9, 9))) + _FAINTEST_TEXTURE**2

@@ -20,7 +20,7 @@ from steadywhite.evaluation.metrics.windows import WINDOW_MEASURES, shortcut, wi
 from steadywhite.evaluation.run.cache import CacheFile
 from steadywhite.evaluation.run.fingerprint import digest, file_digest, library_digest
 from steadywhite.pixels.picture import Picture
-from steadywhite.temporal.change import Change, ChangeMeter
+from steadywhite.temporal.change import ROW_SIZE, ChangeMeter
 
 _WINDOWS = len(SCALES) * WINDOWS_PER_SCALE
 _LARGE_BLOCK = 31 << 20
@@ -108,9 +108,7 @@ class Worker:
             motion.put("changes", changes)
             motion.save()
         if job.follow:
-            result.changes = np.reshape(
-                changes if known_changes is None else known_changes, (-1, len(Change._fields))
-            )
+            result.changes = np.reshape(changes if known_changes is None else known_changes, (-1, ROW_SIZE))
         return result
 
     def _content(self, sample: Sample) -> str:
@@ -134,7 +132,7 @@ class _File:
         self.lights: list[Floats] = []
         self.windows: list[Floats] = []
         self.seconds: list[Floats] = []
-        self.changes: list[Change] = []
+        self.changes: list[Floats] = []
         self.problems: dict[str, Problem] = {}
 
     def measure(self, meter: ChangeMeter | None) -> None:
