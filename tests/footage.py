@@ -111,3 +111,75 @@ def decoded(path, layout="rgb24"):
 def packets(path, kind):
     with av.open(f"file:{path}") as file:
         return [bytes(packet) for packet in file.demux(**{kind: 0}) if packet.size]
+
+
+BARS = np.array(
+    [*([level] * 3 for level in (16, 40, 128, 235)), (200, 40, 40), (40, 180, 60), (50, 60, 200), (220, 170, 140)]
+)
+_MATRICES = {1: (0.2126, 0.0722), 6: (0.299, 0.114), 9: (0.2627, 0.0593)}
+
+
+def _luma_and_chroma(matrix):
+    red, blue = _MATRICES[matrix]
+    luma = np.array([red, 1 - red - blue, blue])
+    return np.array([luma, (np.eye(3)[2] - luma) / (2 - 2 * blue), (np.eye(3)[0] - luma) / (2 - 2 * red)])
+
+
+def _scale_and_zero(full, bits):
+    step = 2 ** (bits - 8)
+    scale = np.full(3, 2**bits - 1) if full else step * np.array([219, 224, 224])
+    return scale, step * np.array([0 if full else 16, 128, 128])
+
+
+def write_coded(path, frames, codec="libx264", layout="yuv420p", *, matrix=1, full=False, prepare=None):
+    """From RGB of 0 to 1, by the standard's own arithmetic, nearly without loss, and tagged."""
+    form = av.VideoFormat(layout)
+    scale, zero = _scale_and_zero(full, form.components[0].bits)
+    with av.open(f"file:{path}", "w") as file:
+        options = {"crf": "1", "preset": "ultrafast"} if codec == "libx264" else {}
+        stream = file.add_stream(codec, 25, options, bit_rate=0 if options else 2_000_000)
+        context = stream.codec_context
+        (context.height, context.width), context.pix_fmt = frames[0].shape[:2], layout
+        context.colorspace, context.color_range = matrix, 2 if full else 1
+        others = prepare(file, stream) if prepare else None
+        for index, rgb in enumerate(frames):
+            frame = av.VideoFrame(context.width, context.height, layout)
+            codes = np.rint(rgb[..., :3] @ _luma_and_chroma(matrix).T * scale + zero)
+            channels = np.dstack([codes, rgb[..., 3:] * (2 ** form.components[0].bits - 1)])
+            for number, plane in enumerate(frame.planes):
+                part = channels[:: len(rgb) // plane.height, :: rgb.shape[1] // plane.width, number]
+                _codes(plane, form)[:] = part
+            frame.pts, frame.colorspace, frame.color_range = index, matrix, context.color_range
+            file.mux(stream.encode(frame))
+        file.mux([*stream.encode(None), *(others or [])])
+    return path
+
+
+def _codes(plane, form):
+    dtype = np.uint8 if form.components[0].bits == 8 else np.uint16
+    return np.frombuffer(plane, dtype).reshape(plane.height, -1)[:, : plane.width]
+
+
+def bars(count=3, alpha=False):
+    frame = np.repeat(BARS / 255, 16, axis=0)[None].repeat(64, axis=0)
+    return [np.dstack([frame, np.indices(frame.shape[:2])[0] < 32]) if alpha else frame] * count
+
+
+def played(path):
+    """RGB of 0 to 1, as a player makes it of small YUV frames: by their tags, and else as limited BT.601."""
+    frames = []
+    with av.open(f"file:{path}") as file:
+        for frame in file.decode(video=0):
+            scale, zero = _scale_and_zero(frame.color_range == 2, frame.format.components[0].bits)
+            planes = [
+                _codes(plane, frame.format).repeat(frame.height // plane.height, 0).repeat(frame.width // plane.width, 1)
+                for plane in frame.planes[:3]
+            ]
+            matrix = _luma_and_chroma(frame.colorspace if frame.colorspace in _MATRICES else 6)
+            frames.append((np.dstack(planes) - zero) / scale @ np.linalg.inv(matrix).T)
+    return np.array(frames)
+
+
+def bar_error(path):
+    """The largest of any frame, in 8-bit codes."""
+    return np.abs(255 * played(path)[:, 20, 8::16] - BARS).max()

@@ -157,12 +157,13 @@ class _Job:
                 video, frames = self.video, files.enter_context(writer.encoding())
             if self.task.in_place and told_losses():
                 return
-            self.times = array("d")
+            self.times, decision = array("d"), None
             for index, frame in enumerate(frames):
                 self.times.append(video.seconds(frame))
                 for watcher in watchers:
                     watcher.before(frame)
-                correction = correction_for(decision_at(keys, index), self.footage.space, self.settings)
+                if decision != (decision := decision_at(keys, index)):
+                    correction = correction_for(decision, self.footage.space, self.settings)
                 if not correction.changes_nothing:
                     # The decoder still predicts later frames from this one.
                     frame.make_writable()
