@@ -96,5 +96,5 @@ def test_the_demo_steadies_a_flickering_pan():
         np.diff(np.log(half[..., 0].mean((1, 2)) / half[..., 2].mean((1, 2)))).std()
         for half in np.split(pair, 2, axis=2)
     )
-    assert after < before / 3
+    assert after < before / 5
     assert Path("demo/track.png").exists()

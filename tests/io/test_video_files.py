@@ -173,14 +173,14 @@ def test_amr_sound_with_several_frames_in_a_packet():
             packet.stream = stream
             return [like(packet, b"".join(frames))]
 
-    assert not convert(write_coded("a.mkv", bars(), prepare=prepare), "b.3gp")
+    assert not convert(write_coded("a.avi", bars(), prepare=prepare), "b.3gp")
     assert packets("b.3gp", "audio") == frames
 
 
 def test_a_camcorders_date_is_kept():
     data = bytes.fromhex("17ee8c60f84d11d98cd60800200c9a66") + b"MDPM" + bytes.fromhex("02 1804201904 1924222407")
     message = bytes([6, 5, len(data)]) + data + b"\x80"
-    with av.open(write_coded("plain.ts", bars())) as plain, av.open("a.mts", "w") as file:
+    with av.open(write_coded("plain.ts", bars(12))) as plain, av.open("a.mts", "w") as file:
         stream = file.add_stream_from_template(plain.streams[0], opaque=True)
         for packet in filter(lambda packet: packet.size, plain.demux()):
             packet.stream = stream

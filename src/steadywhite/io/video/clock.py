@@ -13,6 +13,7 @@ _LONGEST_GAP, _GLITCH = 900_000, 9_000
 class _Track:
     offset: int
     last: int
+    step: int = 0
 
 
 class Clock:
@@ -45,9 +46,10 @@ class Clock:
         )
         if kind != "video" and time + track.offset <= track.last:
             return False
-        track.last = time + track.offset
+        track.step, track.last = time + track.offset - track.last, time + track.offset
         if kind in ("video", "audio"):
-            self._end = max(self._end, shown + track.offset + (packet.duration or 0))
+            # A stream need not state how long its frames last.
+            self._end = max(self._end, shown + track.offset + (packet.duration or track.step))
         return True
 
     def _runs_on(self, track: _Track, time: int, overlap: int) -> bool:

@@ -68,6 +68,7 @@ class Video:
         self._begin = float(self.origin) + span.start - _ROUNDING if span.start else -math.inf
         self._end = float(self.origin) + (span.start or 0) + (span.duration or math.inf) - _ROUNDING
         self._last_time: int | None = None
+        self._first_decoded: int | None = None
         self._delay = 0
         stored = self.stream.codec_context
         if stored.width * stored.height > MAX_FRAME_PIXELS:
@@ -193,6 +194,8 @@ class Video:
         return math.nan if time is None else float(time * self.time_base)
 
     def _decoded(self, packet: "Packet[Any]") -> list[VideoFrame]:
+        if self._first_decoded is None:
+            self._first_decoded = packet.dts
         try:
             return self.decoder.decode(packet)
         except av.FFmpegError as error:
@@ -204,9 +207,9 @@ class Video:
     def _timed(self, frame: VideoFrame) -> VideoFrame:
         period = max(1, round(1 / (self.rate * self.time_base)))
         time, last = frame.best_effort_timestamp, self._last_time
-        if time is not None and self.demuxer == "avi" and self.stream.codec_context.has_b_frames:
+        if time is not None and self.demuxer == "avi":
             # AVI's times are those of decoding, and run ahead where frames are reordered.
-            self._delay = time - (self.stream.start_time or 0) if last is None else self._delay
+            self._delay = time - (self._first_decoded or 0) if last is None else self._delay
             time -= self._delay
         if time is None:
             time = 0 if last is None else last + period
