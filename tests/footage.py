@@ -81,8 +81,8 @@ def write_video(path, frames, codec="libx264", layout="yuv420p", *, times=None, 
             time_base=Fraction(1, 1000 if times else 25),
             bit_rate=0 if quality else 2_000_000,
         )
-        stream.height, stream.width = frames[0].shape[:2]
-        stream.pix_fmt = layout
+        context = stream.codec_context
+        (context.height, context.width), context.pix_fmt = frames[0].shape[:2], layout
         others = prepare(file, stream) if prepare else None
         for index, pixels in enumerate(frames):
             frame = av.VideoFrame.from_ndarray(pixels, "rgb24")

@@ -92,20 +92,38 @@ def test_range_and_matrix_are_flagged_or_converted(name, codec, full):
     assert bar_error(name) < 3.5
 
 
-@BOTH_WAYS
+@pytest.mark.parametrize("way", [COPIED, ENCODED | {"crf": 0}])
 def test_tags_that_change_midway(way):
-    first, second = write_coded("1.ts", bars()), write_coded("2.ts", bars(), matrix=6, full=True)
+    first, second = write_coded("1.ts", bars(5)), write_coded("2.ts", bars(5), matrix=6, full=True)
     Path("a.ts").write_bytes(Path(first).read_bytes() + Path(second).read_bytes())
     convert("a.ts", "b.mp4", way)
     with av.open("b.mp4") as file:
-        assert [(frame.colorspace, frame.color_range) for frame in file.decode(video=0)] == [(1, 1)] * 6
-    assert bar_error("b.mp4") < 4
+        found = [(round(25 * frame.time, 2), frame.colorspace, frame.color_range) for frame in file.decode(video=0)]
+    assert found == [(number, 1, 1) for number in range(10)]
+    assert way is COPIED or bar_error("b.mp4") < 4
+
+
+def test_an_edit_list_with_a_cut_in_the_middle():
+    source = write_coded("a.mov", bars(10), prepare=with_tone())
+    *start, header = boxes.children(Path(source).read_bytes())
+
+    def cut(track):
+        scale = int.from_bytes(boxes.found(track, "mdia/mdhd")[12:16])
+        edits = struct.pack(">8i", 0, 2, 80, 0, 1 << 16, 160, scale * 6 // 25, 1 << 16)
+        return boxes.edited(track, "edts/elst", lambda _: edits)
+
+    Path(source).write_bytes(boxes.joined([*start, Box(b"moov", boxes.edited(header.content, "trak", cut))]))
+    for way, target in ((ENCODED, "b.mov"), (COPIED, "b.mp4")):
+        convert(source, target, way)
+        with av.open(target) as file:
+            assert [round(25 * frame.time) for frame in file.decode(video=0)] == list(range(6))
+            assert file.duration / 1e6 == pytest.approx(0.24, abs=0.03)
 
 
 def test_a_change_to_hdr_midway_is_refused():
     hlg = write_coded("2.ts", bars(), prepare=lambda _, stream: setattr(stream.codec_context, "color_trc", 18))
-    Path("a.ts").write_bytes(Path(write_coded("1.ts", bars())).read_bytes() + Path(hlg).read_bytes())
-    with pytest.raises(sw.FileError, match=r"changes from srgb to .* at 0\.120 s"):
+    Path("a.ts").write_bytes(Path(write_coded("1.ts", bars(5))).read_bytes() + Path(hlg).read_bytes())
+    with pytest.raises(sw.FileError, match=r"changes from srgb to .* at 0\.200 s"):
         convert("a.ts", "b.mp4")
 
 

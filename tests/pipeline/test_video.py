@@ -90,8 +90,9 @@ def test_no_correction_changes_no_code(options):
 def test_all_but_the_colour_is_kept(suffix):
     def prepare(file, stream):
         stream.set_display_rotation(90)
-        stream.sample_aspect_ratio = Fraction(4, 3)
-        stream.colorspace = stream.color_primaries = stream.color_trc = stream.color_range = 1
+        context = stream.codec_context
+        context.sample_aspect_ratio = Fraction(4, 3)
+        context.colorspace = context.color_primaries = context.color_trc = context.color_range = 1
         file.metadata["title"] = "Été"
         chapter = {
             "id": 1,

@@ -11,7 +11,7 @@ import numpy as np
 from steadywhite.color.illuminant import Illuminant
 from steadywhite.color.spaces import ColorSpace, color_space
 from steadywhite.correction.planes import apply_to_planes
-from steadywhite.errors import UsageError, notify, told_losses
+from steadywhite.errors import UsageError, notify, notify_loss
 from steadywhite.io.video.footage import Footage
 from steadywhite.io.video.reader import Video, open_video
 from steadywhite.io.video.writer import Rewriter
@@ -111,11 +111,8 @@ class _Job:
             if writer and _changes_nothing(keys, settings) and writer.copy(self.reading.video.is_uniform):
                 writer = None
             if writer or watchers:
-                self._second_reading(keys, writer, watchers, _ANALYSIS_SHARE if track else 0.0)
+                self._second_reading(keys, writer, watchers, outputs, _ANALYSIS_SHARE if track else 0.0)
             self.progress(len(self.times), len(self.times))
-            if task.in_place and told_losses():
-                # Leaving the block refuses to replace the original.
-                return keys.track(int(keys.frames[-1]) + 1)
             return track or self._given_track()
 
     def _first_reading(self, share: float) -> LightTrack:
@@ -147,7 +144,7 @@ class _Job:
         assert self.given is not None
         return replace(self.given.track(len(self.times)), times=np.array(self.times))
 
-    def _second_reading(self, keys: Keys, writer: Rewriter | None, watchers: list[Watcher], share: float) -> None:
+    def _second_reading(self, keys: Keys, writer: Rewriter | None, watchers: list[Watcher], outputs: Outputs, share: float) -> None:
         with ExitStack() as files:
             if writer is None:
                 # A copy may have read the other to its end.
@@ -155,8 +152,8 @@ class _Job:
                 frames = video.frames()
             else:
                 video, frames = self.video, files.enter_context(writer.encoding())
-            if self.task.in_place and told_losses():
-                return
+            _tell_losses(self.reading.video)
+            outputs.refuse_loss()
             self.times, decision = array("d"), None
             for index, frame in enumerate(frames):
                 self.times.append(video.seconds(frame))
@@ -171,6 +168,12 @@ class _Job:
                 for watcher in watchers:
                     watcher.after(frame)
                 self.progress(share * (self.total or 0) + (1 - share) * (index + 1), self.total)
+            _tell_losses(video)
+
+
+def _tell_losses(video: Video) -> None:
+    for loss in sorted(video.losses):
+        notify_loss(loss)
 
 
 def _changes_nothing(keys: Keys, settings: Settings) -> bool:

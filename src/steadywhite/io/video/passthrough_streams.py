@@ -110,10 +110,17 @@ def _add_data(stream: Stream, output: OutputContainer) -> Stream:
 
 
 def _copier(copy: Stream, container: Container, splits: bool) -> Callable[["Packet[Any] | None"], Packets]:
+    last, is_heard = -math.inf, False
+
     def carry(packet: "Packet[Any] | None") -> Packets:
-        # Sound that an edit list hides is kept only where a new edit list can hide it again.
-        if packet is None or (packet.is_discard and copy.type == "audio" and not container.is_quicktime):
+        nonlocal last, is_heard
+        if packet is None:
             return []
+        if copy.type == "audio" and packet.dts is not None:
+            # Sound that an edit list hides is kept only at the start, where a new one can hide it again.
+            if packet.dts < last or (packet.is_discard and (is_heard or not container.is_quicktime)):
+                return []
+            last, is_heard = packet.dts + container.is_quicktime, not packet.is_discard
         packets = _amr_frames(packet) if splits else [packet]
         for each in packets:
             each.stream = copy

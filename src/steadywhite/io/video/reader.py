@@ -14,7 +14,7 @@ from av import Packet, VideoCodecContext, VideoFrame, VideoStream
 from av.container import InputContainer
 from av.stream import Disposition, Stream
 
-from steadywhite.errors import FileError, SteadywhiteError, notify_loss
+from steadywhite.errors import FileError, SteadywhiteError
 from steadywhite.io.video.camera_tags import log_space
 from steadywhite.io.video.clock import Clock
 from steadywhite.io.video.coding import coding_of
@@ -38,6 +38,8 @@ _OPTIONS = {
     "protocol_whitelist": "file",
     "max_pixels": str(MAX_FRAME_PIXELS),
     "export_xmp": "1",
+    # Recordings that were joined may number their streams differently.
+    "merge_pmt_versions": "1",
 }
 # FFmpeg's own decoders for these pass over the alpha.
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
@@ -45,6 +47,8 @@ _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 # far after its picture a file may store the sound.
 _MISSING, _ROUNDING, _RUN_UP, _SOUND_LAG = 0.2, 0.0006, 10, 3
 _MOST_HELD_BYTES = 1 << 27
+# More than the last frame of a broadcast and the padding after it.
+_UNREAD_BYTES = 1 << 22
 
 
 class Video:
@@ -53,6 +57,7 @@ class Video:
     Attributes:
         count: The frames so far.
         is_uniform: False once a frame had to be brought to the size or the coding of the first.
+        losses: What the frames so far lack of the file.
     """
 
     def __init__(
@@ -63,7 +68,7 @@ class Video:
         self.stream = _main_stream(path, container)
         self.rate = fraction(self.stream.guessed_rate or self.stream.average_rate) or Fraction(25)
         self.time_base = fraction(self.stream.time_base) or 1 / self.rate
-        self.count, self.is_uniform = 0, True
+        self.count, self.is_uniform, self.losses = 0, True, set[str]()
         self.origin = Fraction(container.start_time or 0, av.time_base)
         self._begin = float(self.origin) + span.start - _ROUNDING if span.start else -math.inf
         self._end = float(self.origin) + (span.start or 0) + (span.duration or math.inf) - _ROUNDING
@@ -129,7 +134,7 @@ class Video:
 
     def packets(self) -> Iterator["Packet[Any]"]:
         """Of all streams. The main one ends with an empty packet, which drains its decoder."""
-        end, clock = 0.0, Clock() if self.is_broadcast else None
+        end, place, clock = 0.0, 0, Clock() if self.is_broadcast else None
         try:
             if self._begin > _RUN_UP and self.demuxer in ("mov", "matroska", "mxf"):
                 self.container.seek(round((self._begin - _RUN_UP) / self.time_base), stream=self.stream)
@@ -143,9 +148,12 @@ class Video:
                     packet.duration = self._within_edit(packet.stream, packet.pts, packet.duration or 0)
                 elif packet.is_corrupt and self.demuxer != "mpegts":
                     raise self._damaged("a packet is incomplete")
+                place = max(place, packet.pos or 0)
                 yield packet
         except av.FFmpegError as error:
             raise self._damaged(error.strerror or "it cannot be read") from error
+        if self.is_broadcast and (self.container.size or 0) - place > _UNREAD_BYTES:
+            raise self._damaged("it goes on in streams that it does not begin with")
         if end < self._promised_seconds() - _MISSING - 2 / self.rate:
             raise self._damaged(f"it ends at {end:.1f} s of {self._promised_seconds():.1f} s")
 
@@ -226,13 +234,13 @@ class Video:
             coding = coding_of(frame)
         except SteadywhiteError as error:
             raise FileError(self.path, str(error)) from None
-        form = frame.width, frame.height, frame.format.name, coding
+        form = frame.width, frame.height, frame.format.name, coding, fraction(self.decoder.sample_aspect_ratio) or 1
         if not self.count:
             self._first = form
             self._learn_from(frame, coding)
         elif form != self._first:
             self._accept_change(frame, coding)
-        width, height, layout, coding = self._first
+        width, height, layout, coding, _ = self._first
         self.count += 1
         return converted(frame, planar_layout(layout), coding, (width, height))
 
@@ -251,7 +259,7 @@ class Video:
         self.aspect = fraction(self.stream.sample_aspect_ratio) or Fraction(1)
 
     def _accept_change(self, frame: VideoFrame, coding: Coding) -> None:
-        width, height, _, first = self._first
+        width, height, _, first, aspect = self._first
         self.is_uniform = False
         if (coding.space.curve, coding.space.matrix) != (first.space.curve, first.space.matrix):
             raise FileError(
@@ -260,9 +268,11 @@ class Video:
                 "take each part by itself, with --start and --duration",
             )
         if (frame.width, frame.height) != (width, height):
-            notify_loss("the frame size changes midway: all frames get the size of the first")
+            self.losses.add("the frame size changes midway: all frames get the size of the first")
+        elif (fraction(self.decoder.sample_aspect_ratio) or 1) != aspect:
+            self.losses.add("the shape of the picture changes midway: all frames get that of the first")
         if coding.bits > first.bits:
-            notify_loss(f"the depth changes midway: all frames get the {first.bits} bits of the first")
+            self.losses.add(f"the depth changes midway: all frames get the {first.bits} bits of the first")
 
     def _within_edit(self, stream: Stream, time: int | None, duration: int) -> int:
         """An edit list can end in the middle of a frame."""

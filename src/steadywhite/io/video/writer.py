@@ -114,7 +114,7 @@ class Rewriter:
             or not container.may_hold("video", footage.codec)
             or any(packet.pts is None for packet in packets)
             or (is_reordered and has_no_times)
-            or (video.hides_frames and not container.is_quicktime)
+            or video.hides_frames
             or (any(footage.crop) and not self._holds_crop)
             or (any(turn_of(footage.display_matrix)) and not container.has_rich_header)
         ):
