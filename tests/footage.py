@@ -149,7 +149,7 @@ def write_coded(path, frames, codec="libx264", layout="yuv420p", *, matrix=1, fu
             for number, plane in enumerate(frame.planes):
                 part = channels[:: len(rgb) // plane.height, :: rgb.shape[1] // plane.width, number]
                 _codes(plane, form)[:] = part
-            frame.pts, frame.colorspace, frame.color_range = index, matrix, context.color_range
+            frame.pts, frame.colorspace, frame.color_range = index, context.colorspace, context.color_range
             file.mux(stream.encode(frame))
         file.mux([*stream.encode(None), *(others or [])])
     return path

@@ -120,6 +120,26 @@ def test_an_edit_list_with_a_cut_in_the_middle():
             assert file.duration / 1e6 == pytest.approx(0.24, abs=0.03)
 
 
+def test_a_recording_that_goes_on_in_other_streams_is_refused():
+    second = write_coded("2.ts", bars(9), prepare=lambda file, _: file.container_options.update(mpegts_start_pid="777"))
+    Path("a.ts").write_bytes(Path(write_coded("1.ts", bars(9))).read_bytes() + Path(second).read_bytes())
+    with pytest.raises(sw.FileError, match="goes on in other streams"):
+        convert("a.ts", "b.ts")
+
+
+@pytest.mark.parametrize("degrees", [0, 90])
+def test_an_untagged_video_keeps_its_colours_at_another_size(degrees):
+    frames = [frame[:32].repeat(5, axis=1) for frame in bars()]
+
+    def prepare(_, stream):
+        stream.codec_context.colorspace = 2
+        stream.set_display_rotation(degrees)
+
+    convert(write_coded("a.mov", frames, matrix=6, prepare=prepare), "b.ts")
+    with open_video(Path("b.ts")) as video:
+        assert video.shown(next(video.frames())).coding.matrix == 6
+
+
 def test_a_change_to_hdr_midway_is_refused():
     hlg = write_coded("2.ts", bars(), prepare=lambda _, stream: setattr(stream.codec_context, "color_trc", 18))
     Path("a.ts").write_bytes(Path(write_coded("1.ts", bars(5))).read_bytes() + Path(hlg).read_bytes())

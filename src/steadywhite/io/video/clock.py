@@ -7,6 +7,8 @@ from av import Packet
 
 # In ticks of 90 kHz. A longer gap is a jump, and a shorter step back is a glitch.
 _LONGEST_GAP, _GLITCH = 900_000, 9_000
+# More bytes than the padding after a stream's last packet.
+_PADDING = 1 << 20
 
 
 @dataclass
@@ -21,11 +23,25 @@ class Clock:
 
     def __init__(self) -> None:
         self._tracks: dict[int, _Track] = {}
-        self._offset, self._end = 0, 0
+        self._offset, self._end, self._bytes_read = 0, 0, 0
+        # For each video stream, the places in the file of its first packet and its last.
+        self._extents: dict[int, tuple[int, int]] = {}
+
+    def goes_on_elsewhere(self, video: int, file_size: int) -> bool:
+        """Whether a joined recording has streams of its own, which are either not read or not the video."""
+        last = self._extents.get(video, (0, file_size))[1]
+        follows = any(first > last for first, _ in self._extents.values())
+        return follows or file_size - self._bytes_read > _PADDING
 
     def mend(self, packet: "Packet[Any]") -> bool:
         """Shift the packet's times. False if it overlaps those before it, and is to be left out."""
         kind, track = packet.stream.type, self._tracks.get(packet.stream_index)
+        if packet.pos is not None:
+            # Other streams and padding lie between the pieces of a packet.
+            self._bytes_read = max(self._bytes_read, packet.pos + 2 * packet.size)
+            if kind == "video":
+                first, _ = self._extents.get(packet.stream_index, (packet.pos, 0))
+                self._extents[packet.stream_index] = first, packet.pos
         if packet.dts is None:
             if track and packet.pts is not None:
                 packet.pts += track.offset

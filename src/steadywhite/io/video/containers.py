@@ -73,7 +73,7 @@ _BY_MUXER = {
         # If strict, the muxer leaves out the boxes of Dolby Vision and of 360-degree video.
         Container("mp4", "mov", options={"strict": "unofficial"}),
         # A checksum would not survive the changes that are made to the finished header.
-        Container("matroska", "matroska", ("h264", "vp9", "ffv1"), options={"write_crc32": "0"}),
+        Container("matroska", "matroska", ("h264", "ffv1"), options={"write_crc32": "0"}),
         Container("webm", "matroska", ("vp9", "av1"), ("libopus",)),
         Container("avi", "avi", ("h264", "ffv1"), ("ac3",)),
         Container("flv", "flv"),

@@ -143,6 +143,9 @@ class Track:
         packets = self.stream.encode(None if source is None else self._prepared(source))
         for packet in packets:
             time, packet.duration = self._waiting.pop(packet.pts)
+            if source is None and self._count <= 2:
+                # x265 leaves this unset if it ends before it has frames to reorder.
+                packet.dts = packet.pts
             if self._encoder.counts_frames:
                 packet.time_base, packet.pts, packet.dts = self._encoder.time_base, time, time
         if packets and self._message:

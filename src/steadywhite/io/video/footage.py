@@ -116,6 +116,8 @@ class Footage:
             nonlocal graph
             if not self.filters:
                 return frame
+            # Without the tag, players would assume a matrix by the new size.
+            frame.colorspace = coding_of(frame).matrix
             graph = graph or _graph(frame, self.filters)
             graph.push(frame)
             return cast(VideoFrame, graph.pull())

@@ -29,7 +29,8 @@ _PLANAR = [
 @cache
 def planar_layout(name: str) -> str:
     """The layout itself, or else the nearest that the kernels read."""
-    return name if name in _PLANAR else nearest_layout(name, _PLANAR)
+    # The "j" layouts would change the range.
+    return name if name in _PLANAR else nearest_layout(name, [other for other in _PLANAR if "j" not in other])
 
 
 def nearest_layout(name: str, choices: list[str]) -> str:
@@ -61,7 +62,9 @@ def converted(
         dst_color_range=FULL_RANGE if coding.full_range or is_rgb else LIMITED_RANGE,
         interpolation=EXACT,
     )
-    result.colorspace = RGB if is_rgb else coding.matrix
+    # A missing tag stays so, where players will assume the same as before.
+    is_assumed = own.matrix == coding.matrix and size == (frame.width, frame.height)
+    result.colorspace = RGB if is_rgb else frame.colorspace if is_assumed else coding.matrix
     return result
 
 

@@ -38,8 +38,6 @@ _OPTIONS = {
     "protocol_whitelist": "file",
     "max_pixels": str(MAX_FRAME_PIXELS),
     "export_xmp": "1",
-    # Recordings that were joined may number their streams differently.
-    "merge_pmt_versions": "1",
 }
 # FFmpeg's own decoders for these pass over the alpha.
 _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
@@ -47,8 +45,6 @@ _ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 # far after its picture a file may store the sound.
 _MISSING, _ROUNDING, _RUN_UP, _SOUND_LAG = 0.2, 0.0006, 10, 3
 _MOST_HELD_BYTES = 1 << 27
-# More than the last frame of a broadcast and the padding after it.
-_UNREAD_BYTES = 1 << 22
 
 
 class Video:
@@ -134,7 +130,7 @@ class Video:
 
     def packets(self) -> Iterator["Packet[Any]"]:
         """Of all streams. The main one ends with an empty packet, which drains its decoder."""
-        end, place, clock = 0.0, 0, Clock() if self.is_broadcast else None
+        end, clock = 0.0, Clock() if self.is_broadcast else None
         try:
             if self._begin > _RUN_UP and self.demuxer in ("mov", "matroska", "mxf"):
                 self.container.seek(round((self._begin - _RUN_UP) / self.time_base), stream=self.stream)
@@ -148,12 +144,11 @@ class Video:
                     packet.duration = self._within_edit(packet.stream, packet.pts, packet.duration or 0)
                 elif packet.is_corrupt and self.demuxer != "mpegts":
                     raise self._damaged("a packet is incomplete")
-                place = max(place, packet.pos or 0)
                 yield packet
         except av.FFmpegError as error:
             raise self._damaged(error.strerror or "it cannot be read") from error
-        if self.is_broadcast and (self.container.size or 0) - place > _UNREAD_BYTES:
-            raise self._damaged("it goes on in streams that it does not begin with")
+        if clock and clock.goes_on_elsewhere(self.stream.index, self.container.size or 0):
+            raise FileError(self.path, "goes on in other streams than it begins with; split it where they change")
         if end < self._promised_seconds() - _MISSING - 2 / self.rate:
             raise self._damaged(f"it ends at {end:.1f} s of {self._promised_seconds():.1f} s")
 

@@ -144,9 +144,11 @@ class Rewriter:
             self._footage.aspect,
             self._footage.rate,
         )
-        if self._container.is_quicktime and codec in ("hevc", "prores"):
-            # Apple's players open no other tag for HEVC, and that of ProRes names its profile.
-            copy.codec_context.codec_tag = "hvc1" if codec == "hevc" else stream.codec_context.codec_tag
+        if codec == "prores":
+            # It names the profile.
+            copy.codec_context.codec_tag = stream.codec_context.codec_tag
+        elif codec == "hevc" and self._container.is_quicktime:
+            copy.codec_context.codec_tag = "hvc1"
         return copy
 
     @contextmanager
