@@ -1,6 +1,7 @@
 """Speed on 1080p video, beside ffmpeg and OpenCV: video_speed.py CLIP [ROUNDS]
 
-The clip is scaled to 1080p and looped to 300 frames. Needs ffmpeg on PATH.
+The clip is given a cast, so that every frame needs correcting, scaled to 1080p and looped to 300 frames.
+Needs ffmpeg on PATH, and OpenCV's contrib modules.
 """
 
 import itertools
@@ -12,13 +13,15 @@ import time
 from pathlib import Path
 
 import cv2
-from timing import print_header, print_row, side_by_side
+from timing import STEADYWHITE, print_header, print_row, side_by_side
 
 import steadywhite as sw
 from steadywhite.io.video.pictures import read_pictures
 
 FFMPEG = ["ffmpeg", "-v", "error", "-y"]
 X264 = ["-c:v", "libx264", "-preset", "veryfast", "-crf", "18", "-pix_fmt", "yuv420p"]
+OUR_X264 = ["--preset", "veryfast", "--crf", "18"]
+CAST = "colorchannelmixer=gg=0.92:bb=0.75"
 
 
 def seconds(command):
@@ -28,27 +31,17 @@ def seconds(command):
 
 
 def whole_process(source, target, rounds):
-    ours = [
-        "steadywhite",
-        "correct",
-        source,
-        "-o",
-        target,
-        "--overwrite",
-        "--preset",
-        "veryfast",
-        "--crf",
-        "18",
-    ]
+    ours = [*STEADYWHITE, "correct", source, "-o", target, "--overwrite", *OUR_X264]
     commands = {
         "steadywhite": ours,
         "ffmpeg grayworld": [*FFMPEG, "-i", source, "-vf", "grayworld", *X264, target],
         "ffmpeg, no filter": [*FFMPEG, "-i", source, *X264, target],
     }
     runs = [[seconds(command) for command in commands.values()] for _ in range(rounds)]
-    print_header("300 frames", "seconds")
-    for name, measured in zip(commands, zip(*runs, strict=True), strict=True):
-        print_row(name, statistics.median(measured))
+    medians = dict(zip(commands, map(statistics.median, zip(*runs, strict=True)), strict=True))
+    print_header("300 frames", "seconds", "times as fast as grayworld")
+    for name, taken in medians.items():
+        print_row(name, taken, medians["ffmpeg grayworld"] / taken)
 
 
 def live(source):
@@ -70,17 +63,9 @@ def live(source):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         source, target = Path(folder, "in.mp4"), Path(folder, "out.mp4")
-        scaling = [
-            "-stream_loop",
-            "-1",
-            "-i",
-            sys.argv[1],
-            "-an",
-            "-vf",
-            "scale=1920:1080",
-            "-frames:v",
-            "300",
-        ]
-        subprocess.run([*FFMPEG, *scaling, *X264, source], check=True)
+        looped = ["-stream_loop", "-1", "-i", sys.argv[1], "-an", "-frames:v", "300"]
+        subprocess.run([*FFMPEG, *looped, "-vf", f"{CAST},scale=1920:1080", *X264, source], check=True)
         live(source)
-        whole_process(source, target, int(sys.argv[2]) if sys.argv[2:] else 3)
+        # Compiles the kernels, if this is the first run.
+        sw.correct_file(source, target, duration=0.2, caution="none")
+        whole_process(source, target, int(sys.argv[2]) if sys.argv[2:] else 1)

@@ -114,7 +114,13 @@ def packets(path, kind):
 
 
 BARS = np.array(
-    [*([level] * 3 for level in (16, 40, 128, 235)), (200, 40, 40), (40, 180, 60), (50, 60, 200), (220, 170, 140)]
+    [
+        *([level] * 3 for level in (16, 40, 128, 235)),
+        (200, 40, 40),
+        (40, 180, 60),
+        (50, 60, 200),
+        (220, 170, 140),
+    ]
 )
 _MATRICES = {1: (0.2126, 0.0722), 6: (0.299, 0.114), 9: (0.2627, 0.0593)}
 
@@ -172,7 +178,9 @@ def played(path):
         for frame in file.decode(video=0):
             scale, zero = _scale_and_zero(frame.color_range == 2, frame.format.components[0].bits)
             planes = [
-                _codes(plane, frame.format).repeat(frame.height // plane.height, 0).repeat(frame.width // plane.width, 1)
+                _codes(plane, frame.format)
+                .repeat(frame.height // plane.height, 0)
+                .repeat(frame.width // plane.width, 1)
                 for plane in frame.planes[:3]
             ]
             matrix = _luma_and_chroma(frame.colorspace if frame.colorspace in _MATRICES else 6)

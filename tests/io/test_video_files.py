@@ -7,11 +7,11 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
-from footage import add_tone, bar_error, bars, decoded, packets, played, write_coded
+from footage import BARS, add_tone, bar_error, bars, decoded, packets, played, write_coded
 
 import steadywhite as sw
 from steadywhite.errors import collect_notices
-from steadywhite.io.video import boxes, matroska
+from steadywhite.io.video import CONTAINERS, boxes, matroska
 from steadywhite.io.video.boxes import Box
 from steadywhite.io.video.camera_tags import with_message
 from steadywhite.io.video.encoder import like
@@ -85,7 +85,14 @@ def test_a_container_gets_only_codecs_that_it_holds(name, codec, layout, sound, 
 @pytest.mark.parametrize("full", [False, True])
 @pytest.mark.parametrize(
     ("name", "codec"),
-    [("b.mov", "prores"), ("b.avi", "ffv1"), ("b.mkv", "ffv1"), ("b.y4m", None), ("b.webm", None), ("b.mxf", None)],
+    [
+        ("b.mov", "prores"),
+        ("b.avi", "ffv1"),
+        ("b.mkv", "ffv1"),
+        ("b.y4m", None),
+        ("b.webm", None),
+        ("b.mxf", None),
+    ],
 )
 def test_range_and_matrix_are_flagged_or_converted(name, codec, full):
     convert(write_coded("a.mp4", bars(), full=full), name, codec=codec)
@@ -98,7 +105,9 @@ def test_tags_that_change_midway(way):
     Path("a.ts").write_bytes(Path(first).read_bytes() + Path(second).read_bytes())
     convert("a.ts", "b.mp4", way)
     with av.open("b.mp4") as file:
-        found = [(round(25 * frame.time, 2), frame.colorspace, frame.color_range) for frame in file.decode(video=0)]
+        found = [
+            (round(25 * frame.time, 2), frame.colorspace, frame.color_range) for frame in file.decode(video=0)
+        ]
     assert found == [(number, 1, 1) for number in range(10)]
     assert way is COPIED or bar_error("b.mp4") < 4
 
@@ -121,7 +130,9 @@ def test_an_edit_list_with_a_cut_in_the_middle():
 
 
 def test_a_recording_that_goes_on_in_other_streams_is_refused():
-    second = write_coded("2.ts", bars(9), prepare=lambda file, _: file.container_options.update(mpegts_start_pid="777"))
+    second = write_coded(
+        "2.ts", bars(9), prepare=lambda file, _: file.container_options.update(mpegts_start_pid="777")
+    )
     Path("a.ts").write_bytes(Path(write_coded("1.ts", bars(9))).read_bytes() + Path(second).read_bytes())
     with pytest.raises(sw.FileError, match="goes on in other streams"):
         convert("a.ts", "b.ts")
@@ -129,7 +140,7 @@ def test_a_recording_that_goes_on_in_other_streams_is_refused():
 
 @pytest.mark.parametrize("degrees", [0, 90])
 def test_an_untagged_video_keeps_its_colours_at_another_size(degrees):
-    frames = [frame[:32].repeat(5, axis=1) for frame in bars()]
+    frames = [frame[:32].repeat(5, axis=1) for frame in bars(12)]
 
     def prepare(_, stream):
         stream.codec_context.colorspace = 2
@@ -140,8 +151,16 @@ def test_an_untagged_video_keeps_its_colours_at_another_size(degrees):
         assert video.shown(next(video.frames())).coding.matrix == 6
 
 
+@pytest.mark.parametrize("suffix", CONTAINERS)
+def test_every_container_takes_a_video_that_begins_black(suffix):
+    convert(write_coded("a.mp4", [0 * bars()[0], *bars(11)]), f"b{suffix}")
+    assert np.abs(255 * played(f"b{suffix}")[11, 20, 8::16] - BARS).max() < 5
+
+
 def test_a_change_to_hdr_midway_is_refused():
-    hlg = write_coded("2.ts", bars(), prepare=lambda _, stream: setattr(stream.codec_context, "color_trc", 18))
+    hlg = write_coded(
+        "2.ts", bars(), prepare=lambda _, stream: setattr(stream.codec_context, "color_trc", 18)
+    )
     Path("a.ts").write_bytes(Path(write_coded("1.ts", bars(5))).read_bytes() + Path(hlg).read_bytes())
     with pytest.raises(sw.FileError, match=r"changes from srgb to .* at 0\.200 s"):
         convert("a.ts", "b.mp4")
@@ -153,7 +172,9 @@ def test_joined_recordings_follow_one_another(way):
     convert("a.ts", "b.mp4", way)
     with av.open("b.mp4") as file:
         steps = np.diff([frame.time for frame in file.decode(video=0)])
-        assert float(file.streams.audio[0].duration * file.streams.audio[0].time_base) == pytest.approx(1.2, abs=0.06)
+        assert float(file.streams.audio[0].duration * file.streams.audio[0].time_base) == pytest.approx(
+            1.2, abs=0.06
+        )
     assert len(steps) == 29
     assert 0.039 < steps.min() <= steps.max() < 0.07
 
@@ -216,7 +237,11 @@ def test_amr_sound_with_several_frames_in_a_packet():
 
 
 def test_a_camcorders_date_is_kept():
-    data = bytes.fromhex("17ee8c60f84d11d98cd60800200c9a66") + b"MDPM" + bytes.fromhex("02 1804201904 1924222407")
+    data = (
+        bytes.fromhex("17ee8c60f84d11d98cd60800200c9a66")
+        + b"MDPM"
+        + bytes.fromhex("02 1804201904 1924222407")
+    )
     message = bytes([6, 5, len(data)]) + data + b"\x80"
     with av.open(write_coded("plain.ts", bars(12))) as plain, av.open("a.mts", "w") as file:
         stream = file.add_stream_from_template(plain.streams[0], opaque=True)
@@ -232,7 +257,10 @@ def test_a_camcorders_date_is_kept():
 SPHERE = Box(
     b"sv3d",
     boxes.joined(
-        [Box(b"svhd", bytes(5)), Box(b"proj", boxes.joined([Box(b"prhd", bytes(16)), Box(b"equi", bytes(20))]))]
+        [
+            Box(b"svhd", bytes(5)),
+            Box(b"proj", boxes.joined([Box(b"prhd", bytes(16)), Box(b"equi", bytes(20))])),
+        ]
     ),
 )
 XMP = Box(b"XMP_", "<x:xmpmeta>Été</x:xmpmeta>".encode())
@@ -278,7 +306,13 @@ def test_a_data_track_keeps_its_description():
         stream = file.add_data_stream("bin_data")
         stream.time_base = Fraction(1, 1000)
         packet = av.Packet(b"gyroscope")
-        packet.stream, packet.time_base, packet.pts, packet.dts, packet.duration = stream, Fraction(1, 1000), 0, 0, 120
+        packet.stream, packet.time_base, packet.pts, packet.dts, packet.duration = (
+            stream,
+            Fraction(1, 1000),
+            0,
+            0,
+            120,
+        )
         return [packet]
 
     content = Path(write_coded("a.mp4", bars(), prepare=prepare)).read_bytes()
@@ -309,7 +343,9 @@ def test_ten_bits_stay_ten_or_are_refused():
 @BOTH_WAYS
 def test_a_container_without_rotation_gets_upright_frames(degrees, flipped, way):
     frames = [frame * np.linspace(0.5, 1, 64)[:, None, None] for frame in bars()]
-    source = write_coded("a.mov", frames, prepare=lambda _, stream: stream.set_display_rotation(degrees, flipped))
+    source = write_coded(
+        "a.mov", frames, prepare=lambda _, stream: stream.set_display_rotation(degrees, flipped)
+    )
     assert not convert(source, "b.ts", way)
     shown = np.rot90(played(source), degrees // 90, (1, 2))
     assert np.abs(played("b.ts") - (shown[:, :, ::-1] if flipped else shown)).mean() < 0.01
@@ -339,7 +375,14 @@ def test_a_timecode_moves_on_with_the_start(timecode, frames, rate, later):
     ("box", "space"),
     [
         ({"description": [Box(b"logs", b"com.apple.rec2020.apple-log")]}, "apple-log"),
-        ({"outermost": [Box(b"meta", bytes(4) + b'<Item name="CaptureGammaEquation" value="s-log3-cine"/>')]}, "s-log3"),
+        (
+            {
+                "outermost": [
+                    Box(b"meta", bytes(4) + b'<Item name="CaptureGammaEquation" value="s-log3-cine"/>')
+                ]
+            },
+            "s-log3",
+        ),
     ],
 )
 def test_a_log_curve_that_the_camera_names_is_used_and_stays_named(box, space):

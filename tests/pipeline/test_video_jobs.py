@@ -6,7 +6,22 @@ from pathlib import Path
 import av
 import numpy as np
 import pytest
-from footage import BARS, add_tone, bar_error, bars, cast, decoded, flicker, lit, packets, pan, played, wander, write_coded, write_video
+from footage import (
+    BARS,
+    add_tone,
+    bar_error,
+    bars,
+    cast,
+    decoded,
+    flicker,
+    lit,
+    packets,
+    pan,
+    played,
+    wander,
+    write_coded,
+    write_video,
+)
 from PIL import Image
 from scenes import to_linear
 
@@ -41,7 +56,9 @@ def frames_in(folder="frames", count=6, lights=None):
     return folder
 
 
-@pytest.mark.parametrize("options", [{"method": "none"}, {"illuminant": (1, 1, 1)}, {"kelvin": 3000, "strength": 0}])
+@pytest.mark.parametrize(
+    "options", [{"method": "none"}, {"illuminant": (1, 1, 1)}, {"kelvin": 3000, "strength": 0}]
+)
 def test_a_clip_that_needs_no_change_is_copied(options):
     source = warm_clip(prepare=lambda file, _: add_tone(file))
     assert not correct(source, "b.mp4", **options).changed
@@ -67,7 +84,13 @@ def counting_clip(name, sound):
         stream.codec_context.gop_size, stream.metadata["timecode"] = 12, "10:00:00:00"
         file.set_chapters(
             [
-                {"id": n, "start": 6 * n, "end": 6 * n + 6, "time_base": Fraction(1), "metadata": {"title": str(n)}}
+                {
+                    "id": n,
+                    "start": 6 * n,
+                    "end": 6 * n + 6,
+                    "time_base": Fraction(1),
+                    "metadata": {"title": str(n)},
+                }
                 for n in range(3)
             ]
         )
@@ -85,7 +108,10 @@ def counting_clip(name, sound):
     return write_coded(name, frames, prepare=prepare)
 
 
-@pytest.mark.parametrize(("suffix", "sound"), [(".mp4", "aac"), (".mov", "pcm_s16le"), (".mkv", "pcm_s16le"), (".avi", "pcm_s16le")])
+@pytest.mark.parametrize(
+    ("suffix", "sound"),
+    [(".mp4", "aac"), (".mov", "pcm_s16le"), (".mkv", "pcm_s16le"), (".avi", "pcm_s16le")],
+)
 def test_start_and_duration_cut_picture_and_sound_alike(suffix, sound):
     source = counting_clip(f"a{suffix}", sound)
     result = correct(source, f"b{suffix}", start=12.08, duration=0.6, illuminant=(1, 1, 1))
@@ -124,10 +150,15 @@ def test_what_cannot_be_honoured_is_refused_by_name(target, options, words):
     assert Path("a.mp4").read_bytes() == before
 
 
-@pytest.mark.parametrize("light", [{"method": "gray-world"}, {"kelvin": 4000}, {"gray_card": (0, 0, 160, 90)}])
+@pytest.mark.parametrize(
+    "light", [{"method": "gray-world"}, {"kelvin": 4000}, {"gray_card": (0, 0, 160, 90)}]
+)
 def test_a_nudge_is_applied_once(light):
     source = warm_clip()
-    plain, nudged = correct(source, "b.mp4", **light), correct(source, "c.mp4", warmer=20, tint_shift=5, **light)
+    plain, nudged = (
+        correct(source, "b.mp4", **light),
+        correct(source, "c.mp4", warmer=20, tint_shift=5, **light),
+    )
     assert 1e6 / plain.light.kelvin - 1e6 / nudged.light.kelvin == pytest.approx(20, abs=0.2)
     assert nudged.light.tint - plain.light.tint == pytest.approx(5, abs=0.2)
     assert decoded("c.mp4")[..., 2].mean() < decoded("b.mp4")[..., 2].mean() - 2
@@ -165,13 +196,18 @@ def test_log_arrays_stills_and_luts_agree(name):
     (before, *_), (after, *_) = log_scenes(name, light), log_scenes(name)
     for dtype, top in ((np.float32, 1), (np.float64, 1), (np.uint16, 65535), (np.uint8, 255)):
         stored = (before * top + (top > 1) / 2).astype(dtype)
-        assert np.abs(sw.correct(stored, space=name, illuminant=light) / top - after).max() < max(1.5 / top * (top > 1), 2e-4)
+        assert np.abs(sw.correct(stored, space=name, illuminant=light) / top - after).max() < max(
+            1.5 / top * (top > 1), 2e-4
+        )
     Image.fromarray(stored).save("a.png")
     correct("a.png", "b.tif", space=name, illuminant=light)
     with Image.open("b.tif") as still:
         assert np.abs(np.array(still) / 255 - after).max() < 1.5 / 255
     sw.estimate_files(write_coded("a.mp4", [before]), luts="luts", space=name, illuminant=light, workers=0)
-    table, curve = np.loadtxt("luts/a.mp4.shot-000.cube", skiprows=2).reshape(33, 33, 33, 3), color_space(name).curve
+    table, curve = (
+        np.loadtxt("luts/a.mp4.shot-000.cube", skiprows=2).reshape(33, 33, 33, 3),
+        color_space(name).curve,
+    )
     greys = np.arange(2, 28)
     expected = curve.encode(curve.decode(greys[:, None] / 32) / light)
     np.testing.assert_allclose(table[greys, greys, greys], np.maximum(expected, 0), atol=2e-4)
@@ -204,7 +240,10 @@ def test_a_video_becomes_frames_and_a_video_again():
     correct("out/a", "b.mp4", method="none", fps=29.97)
     assert bar_error("b.mp4") < 3
     with av.open("b.mp4") as file:
-        assert (file.streams.video[0].frames, file.streams.video[0].average_rate) == (12, Fraction(30000, 1001))
+        assert (file.streams.video[0].frames, file.streams.video[0].average_rate) == (
+            12,
+            Fraction(30000, 1001),
+        )
 
 
 def test_frames_are_upright_with_square_pixels_and_keep_alpha():
@@ -212,7 +251,12 @@ def test_frames_are_upright_with_square_pixels_and_keep_alpha():
         stream.set_display_rotation(90)
         stream.codec_context.sample_aspect_ratio = Fraction(3, 2)
 
-    correct(write_coded("a.mov", bars(1, True), "prores_ks", "yuva444p10le", prepare=prepare), "out", to="png", kelvin=5000)
+    correct(
+        write_coded("a.mov", bars(1, True), "prores_ks", "yuva444p10le", prepare=prepare),
+        "out",
+        to="png",
+        kelvin=5000,
+    )
     with Image.open("out/a/frame-000000.png") as frame:
         assert (frame.size, frame.getpixel((5, 5))[3], frame.getpixel((60, 5))[3]) == ((64, 192), 255, 0)
 
@@ -255,7 +299,9 @@ def test_a_video_of_frames_honours_the_options():
         correct(folder, "b.mp4", quality=90)
 
 
-@pytest.mark.parametrize("spoil", [lambda path: path.write_text("?"), lambda path: Image.new("RGB", (8, 8)).save(path)])
+@pytest.mark.parametrize(
+    "spoil", [lambda path: path.write_text("?"), lambda path: Image.new("RGB", (8, 8)).save(path)]
+)
 def test_a_frame_that_does_not_fit_fails_the_video(spoil):
     spoil(Path(frames_in(), "10.png"))
     with pytest.raises(sw.FileError, match=r"10\.png"):

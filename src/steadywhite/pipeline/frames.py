@@ -108,10 +108,10 @@ def _make(
         for notice in found.notices:
             notify(notice)
     frames = [
-        frame._replace(decision=found and found.decision)
+        frame._replace(decision=found.decision if found else None)
         for frame, found in zip(frames, decided, strict=True)
     ]
-    middle, track = frames[len(frames) // 2], decided[0] and decided[0].track
+    middle, track = frames[len(frames) // 2], decided[0].track if decided[0] else None
     with failing_alone(middle.source, settings):
         decision = middle.decision or decide(open_photo(middle.source, settings).picture, settings)
     if not settings.dry_run:
@@ -202,4 +202,4 @@ def _codes(picture: Picture, space: ColorSpace) -> Array:
         matrix = own.matrix_to(space) if own.domain == "rendered" else np.eye(3)
         scale = space.curve.diffuse_white / own.curve.diffuse_white
         values = space.curve.encode(picture.linear @ (scale * matrix.T).astype(np.float32))
-    return np.rint(65535 * np.clip(np.nan_to_num(values), 0, 1)).astype(np.uint16)
+    return np.asarray(np.rint(65535 * np.clip(np.nan_to_num(values), 0, 1)), np.uint16)

@@ -144,7 +144,9 @@ class _Job:
         assert self.given is not None
         return replace(self.given.track(len(self.times)), times=np.array(self.times))
 
-    def _second_reading(self, keys: Keys, writer: Rewriter | None, watchers: list[Watcher], outputs: Outputs, share: float) -> None:
+    def _second_reading(
+        self, keys: Keys, writer: Rewriter | None, watchers: list[Watcher], outputs: Outputs, share: float
+    ) -> None:
         with ExitStack() as files:
             if writer is None:
                 # A copy may have read the other to its end.
@@ -190,5 +192,6 @@ def _given_keys(task: Task, space: ColorSpace, settings: Settings) -> Keys | Non
         return Keys.of(
             LightTrack(lights, space, exposures=exposures, adaptations=(decision.adaptation,)), space
         )
-    light = known_light(settings, space)
-    return light and all_nudged(Keys.of(LightTrack(np.array([light]), space), space), settings)
+    if (light := known_light(settings, space)) is None:
+        return None
+    return all_nudged(Keys.of(LightTrack(np.array([light]), space), space), settings)

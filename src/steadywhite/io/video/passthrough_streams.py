@@ -131,7 +131,8 @@ def _copier(copy: Stream, container: Container, splits: bool) -> Callable[["Pack
 
 def _amr_frames(packet: "Packet[Any]") -> Packets:
     """Phones store several frames as one sample, and the muxer takes only single ones."""
-    sizes, content, frames = _AMR_SIZES[codec_of(packet.stream)], bytes(packet), []
+    sizes, content = _AMR_SIZES[codec_of(packet.stream)], bytes(packet)
+    frames: Packets = []
     step = round(0.02 / fraction(packet.time_base))
     while content:
         kind = content[0] >> 3 & 15

@@ -51,7 +51,7 @@ class Movie:
 
     @classmethod
     def of(cls, path: Path) -> Self:
-        header, extras, signed = b"", {}, False
+        header, extras, signed = b"", dict[Place, bytes](), False
         with path.open("rb") as file:
             for place in places(file):
                 file.seek(place.inside)

@@ -148,7 +148,9 @@ class Video:
         except av.FFmpegError as error:
             raise self._damaged(error.strerror or "it cannot be read") from error
         if clock and clock.goes_on_elsewhere(self.stream.index, self.container.size or 0):
-            raise FileError(self.path, "goes on in other streams than it begins with; split it where they change")
+            raise FileError(
+                self.path, "goes on in other streams than it begins with; split it where they change"
+            )
         if end < self._promised_seconds() - _MISSING - 2 / self.rate:
             raise self._damaged(f"it ends at {end:.1f} s of {self._promised_seconds():.1f} s")
 
@@ -229,7 +231,13 @@ class Video:
             coding = coding_of(frame)
         except SteadywhiteError as error:
             raise FileError(self.path, str(error)) from None
-        form = frame.width, frame.height, frame.format.name, coding, fraction(self.decoder.sample_aspect_ratio) or 1
+        form = (
+            frame.width,
+            frame.height,
+            frame.format.name,
+            coding,
+            fraction(self.decoder.sample_aspect_ratio) or 1,
+        )
         if not self.count:
             self._first = form
             self._learn_from(frame, coding)
@@ -245,9 +253,9 @@ class Video:
         tags = "".join(self.container.metadata.values()).encode(errors="replace")
         boxes = (box.content for box in self.movie.video_boxes(self.stream.id))
         space = log_space(b"".join((tags, *boxes, *self.movie.notes)), coding.full_range)
-        self.coding = converted_coding = coding_of(converted(first, planar_layout(first.format.name)))
+        self.coding = coding_of(converted(first, planar_layout(first.format.name)))
         if space and coding.space.is_standard_range:
-            self.coding = replace(converted_coding, space=space)
+            self.coding = replace(self.coding, space=space)
         self.display_matrix, crop = display_matrix(first), self.header.crop
         if crop.left + crop.right < first.width and crop.top + crop.bottom < first.height:
             self.crop = crop
@@ -257,9 +265,10 @@ class Video:
         width, height, _, first, aspect = self._first
         self.is_uniform = False
         if (coding.space.curve, coding.space.matrix) != (first.space.curve, first.space.matrix):
+            time = frame.time - self.origin
             raise FileError(
                 self.path,
-                f"changes from {first.space.name} to {coding.space.name} at {frame.time - self.origin:.3f} s; "
+                f"changes from {first.space.name} to {coding.space.name} at {time:.3f} s; "
                 "take each part by itself, with --start and --duration",
             )
         if (frame.width, frame.height) != (width, height):

@@ -16,7 +16,8 @@ class Viewer:
         upright = footage.upright()
         first, self._turned = upright.first, upright.filterer()
         # Pixels that are not square are stretched, and never squeezed.
-        size = first.width * max(upright.aspect, 1), first.height / min(upright.aspect, 1)
+        aspect = float(upright.aspect)
+        size = first.width * max(aspect, 1), first.height / min(aspect, 1)
         scale = 1 if max_side is None else min(1, max_side / max(size))
         self._size = max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
         depth = "" if footage.bits == 8 else f"{footage.bits}le"

@@ -243,7 +243,9 @@ class Rewriter:
         if video.movie.is_signed:
             notify_loss("its Content Credentials are left out, as they hold only for the original")
         if not self._grafts and video.movie.has_camera_data(video.stream.id):
-            notify_loss("the private metadata of its camera or editor cannot be carried over; .mp4 and .mov can hold it")
+            notify_loss(
+                "its camera's or editor's own metadata cannot be carried over; .mp4 and .mov can hold it"
+            )
         if not container.has_rich_header:
             if video.container.chapters():
                 notify_loss("this container cannot hold chapters; .mp4, .mov and .mkv can")
