@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import cv2
 import numpy as np
 import pytest
@@ -6,7 +9,17 @@ from hypothesis import strategies as st
 from scenes import patchwork, to_linear, to_srgb8
 
 from steadywhite import Picture
-from steadywhite.pixels.states import classified
+from steadywhite.pixels.states import classified, classify
+
+
+def test_a_picture_needs_no_numba():
+    script = (
+        "import sys, numpy as np, steadywhite as sw\n"
+        "picture = sw.Picture(np.ones((90, 90, 3), np.float32), 'srgb')\n"
+        "assert picture.thumbnail(8, 8).usable.all() and picture.linear.min() > 0.999\n"
+        "assert 'numba' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
 
 
 @given(st.integers(1, 40), st.integers(1, 40))
@@ -59,15 +72,18 @@ def test_a_thumbnail_is_not_fooled_by_stripes():
 
 
 @pytest.mark.parametrize("dtype", [np.uint8, np.float32])
-def test_the_kernel_classifies_as_numpy_does(dtype):
+def test_the_kernels_classify_as_numpy_does(dtype):
     rng = np.random.default_rng(0)
     image = rng.choice([0, 0, 9, 9, 200, np.nan if dtype == np.float32 else 255], (20, 37, 3)).astype(dtype)
     picture = Picture(image, "camera", levels=(0, 200), mask=rng.random((20, 37)) < 0.9)
+    by_numba = np.empty((20, 37), np.uint8)
+    classify(picture.validity, by_numba, 0)
     np.testing.assert_array_equal(picture.states, classified(picture.validity, np.s_[:]))
+    np.testing.assert_array_equal(picture.states, by_numba)
 
 
 def test_a_view_is_sampled_and_packed_as_its_copy_is():
-    image = to_srgb8(patchwork(41, 53))[::-1, :, ::-1]
+    image = to_srgb8(patchwork(61, 53))[::-1, :, ::-1]
     view, copy = Picture(image), Picture(image.copy())
     np.testing.assert_array_equal(view.sampled(7, 9).pixels, copy.sampled(7, 9).pixels)
-    np.testing.assert_array_equal(view.rows, copy.rows)
+    np.testing.assert_array_equal(view.rows, image.reshape(61, -1))

@@ -10,7 +10,7 @@ import ctypes
 import struct
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -24,19 +24,32 @@ _FIXED_STRIDE = 4
 _Compiled = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_int64, ctypes.c_int64)
 
 
+def compiled_rows(
+    function: Callable[..., None], *arguments: Any, **constants: Hashable
+) -> Callable[[int, int], None]:
+    """Machine code that runs `function(y, *arguments, **constants)` for each y of a range, without the GIL.
+
+    The function receives arrays as `Memory`, and ints and floats as a `Value` of int64 or float32, also
+    within tuples. None and the constants arrive as they are. Each combination of them, and of types, is
+    compiled apart.
+    """
+    words: list[float] = []
+    entry, _ = _compile(function, _flatten(arguments, words), tuple(constants.items()))
+    packed = struct.pack("".join(["d" if type(word) is float else "q" for word in words]), *words)
+
+    # The default argument keeps the arrays alive.
+    def run(start: int, stop: int, _: object = arguments) -> None:
+        if start < stop:
+            entry(packed, start, stop)
+
+    return run
+
+
 def for_each_row(
     function: Callable[..., None], rows: int, row_cost: int, *arguments: Any, **constants: Hashable
 ) -> None:
-    """Run `function(y, *arguments, **constants)` as machine code for each row, in bands and without the GIL.
-
-    It receives arrays as `Memory`, and ints and floats as a `Value` of int64 or float32, also within tuples.
-    None and the constants arrive as they are; each combination of them, and of types, is compiled apart.
-    """
-    words: list[float] = []
-    compiled, _ = _compile(function, _flatten(arguments, words), tuple(constants.items()))
-    if rows:
-        layout = "".join(["d" if type(word) is float else "q" for word in words])
-        in_bands(partial(compiled, struct.pack(layout, *words)), rows, row_cost)
+    """Run `compiled_rows` in bands. `row_cost` is roughly the operations in a row."""
+    in_bands(compiled_rows(function, *arguments, **constants), rows, row_cost)
 
 
 def _flatten(argument: Any, words: list[float]) -> Any:

@@ -83,6 +83,9 @@ class Value(NDArrayOperatorsMixin):
             return Value(getattr(builder, "f" + _ARITHMETIC[name])(*codes, flags=_FLOAT_FLAGS), dtype)
         return Value(getattr(builder, (_ARITHMETIC | _BITWISE)[name])(*codes), dtype)
 
+    def __array_function__(self, function: Any, _: Any, arguments: Any, keywords: Any) -> Any:
+        return where(*arguments) if function is np.where else NotImplemented
+
     def __getitem__(self, lanes: int | slice | Sequence[int]) -> "Value":
         if isinstance(lanes, int):
             return Value(_builder.get().extract_element(self.code, _LANE(lanes)), self.dtype)
@@ -129,15 +132,15 @@ def _like(operand: Operand, dtype: np.dtype[Any], lanes: int) -> Value:
     return value if value.lanes == lanes else vector([value])[[0] * lanes]
 
 
-def _alike(*operands: Operand) -> list[Value]:
-    """In one type and length. A plain number takes the type of the others."""
+def _alike(*operands: Operand, lanes: int = 0) -> list[Value]:
+    """In one type and length. A plain number takes the type of the others, or else is an int32."""
     values = [operand for operand in operands if isinstance(operand, Value)]
-    dtype, lanes = np.result_type(*(value.dtype for value in values)), max(value.lanes for value in values)
-    return [_like(operand, dtype, lanes) for operand in operands]
+    dtype = np.result_type(*[value.dtype for value in values] or [np.int32])
+    return [_like(operand, dtype, max([lanes, *(value.lanes for value in values)])) for operand in operands]
 
 
 def where(condition: Value, chosen: Operand, other: Operand) -> Value:
-    chosen, other = _alike(chosen, other)
+    chosen, other = _alike(chosen, other, lanes=condition.lanes)
     return Value(_builder.get().select(condition.code, chosen.code, other.code), chosen.dtype)
 
 
@@ -204,6 +207,10 @@ class Memory:
         if self.is_packed:
             return Value(_builder.get().load(self._pointer(lanes), align=1), self.dtype)
         return self.take(range(lanes))
+
+    def clear(self, count: int) -> None:
+        """Set the first numbers of a contiguous array to 0."""
+        _builder.get().store(_like(0, self.dtype, count).code, self._pointer(count), align=1)
 
     def take(self, places: Sequence[Operand]) -> Value:
         return vector([self[place] for place in places])

@@ -31,7 +31,7 @@ _DITHER = ((_BAYER.repeat(4, axis=0).repeat(4, axis=1) - 7.5) / 16).astype(np.fl
 
 
 class _Tables(NamedTuple):
-    """From codes to steps (3 x 4), to light, through the matrix, to encoded RGB, and back to codes (3 x 3)."""
+    """From codes to steps (3 x 4), to light, through the matrix, to encoded RGB, and to codes (3 x 3)."""
 
     to_steps: Any
     light: Any

@@ -7,7 +7,7 @@ import numpy as np
 from steadywhite._kernels.vectors import Memory, Operand, Value, loop, maximum, minimum, when
 from steadywhite.arrays import Floats
 from steadywhite.correction.highlights import Ramp, kept_highlights
-from steadywhite.pixels.blocks import BLOCK, CHANNELS, fitted, load_pixels, store_pixels
+from steadywhite.pixels.blocks import BLOCK, CHANNELS, blocks, fitted, load_pixels, store_pixels
 from steadywhite.pixels.picture import Picture
 
 # Bytes are multiplied as integers, three times as fast as floats, in runs of this many pixels.
@@ -44,8 +44,8 @@ def scale_row(
     """Both arrays are packed and apart, and the width is at least one block."""
     source, target = pixels[y], out[y]
     if scaling.fixed_gains is None or ramp is None:
-        with loop(0, width, BLOCK) as first:
-            _scale_block(source, target, minimum(first, width - BLOCK), scaling, ramp)
+        with blocks(width) as x:
+            _scale_block(source, target, x, scaling, ramp)
         return
     end = width // _RUN * _RUN
     with loop(0, end, _RUN) as x:

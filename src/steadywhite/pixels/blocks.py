@@ -1,16 +1,24 @@
 """For traced kernels: eight pixels at a time, as a vector for each channel."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from steadywhite._kernels.vectors import Memory, Operand, Value, interleaved, maximum, minimum
+from steadywhite._kernels.vectors import Memory, Operand, Value, interleaved, loop, maximum, minimum
 from steadywhite.arrays import Array
 from steadywhite.pixels.curve_tables import PLACE_BITS
 
 BLOCK = 8
 CHANNELS = range(3)
+
+
+@contextmanager
+def blocks(width: Value) -> Iterator[Value]:
+    """Loop over the start of each block of a row. The last may overlap the one before."""
+    with loop(0, width, BLOCK) as first:
+        yield minimum(first, width - BLOCK)
 
 
 def load_pixels(pixels: Memory) -> list[Value]:

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from steadywhite._kernels.bands import in_bands
-from steadywhite._kernels.compile import inlined, kernel, read_only
+from steadywhite._kernels.compile import inlined, read_only
 from steadywhite.arrays import Array, Floats
 from steadywhite.color.curves import LINEAR, Curve
 from steadywhite.pixels.curve_tables import interpolated, line_table
@@ -52,19 +51,10 @@ class Encoding:
         return self.curve.encode(light) * self.span + self.black
 
     def for_kernels(self, rows: Array) -> tuple[Array, Decoder]:
-        """Rows of uint8, uint16 or float32 in a form that `decode_row` can read, and its decoder."""
+        """Rows of uint8, uint16 or linear float32, and the decoder with which `decode_row` reads them."""
         if self.curve == LINEAR:
             return rows, Decoder(_NO_TABLE, np.float32(self.black), np.float32(1 / self.span))
-        if rows.dtype in TABLE_TYPES:
-            return rows, Decoder(decoding_table(self, rows.dtype), np.float32(0), np.float32(1))
-        light = np.empty_like(rows)
-
-        def decode_band(start: int, stop: int) -> None:
-            for chunk in row_chunks(start, stop, rows.shape[1]):
-                light[chunk] = self.decode(rows[chunk])
-
-        in_bands(decode_band, len(rows), 20 * rows.shape[1])
-        return LINEAR_LIGHT.for_kernels(read_only(light))
+        return rows, Decoder(decoding_table(self, rows.dtype), np.float32(0), np.float32(1))
 
 
 LINEAR_LIGHT = Encoding(LINEAR, 0.0, None)
@@ -97,9 +87,3 @@ def decode_row(row: Array, decoder: Decoder, out: Array) -> None:
             light = (np.float32(row[i]) - black) * scale
             finite = row.itemsize < 4 or light < np.float32(np.inf)
             out[i] = light if (light > zero) & finite else zero
-
-
-@kernel
-def decode_rows(rows: Array, decoder: Decoder, out: Array, start: int, stop: int) -> None:
-    for y in range(start, stop):
-        decode_row(rows[y], decoder, out[y])

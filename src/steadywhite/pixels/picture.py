@@ -2,23 +2,20 @@
 
 import math
 from collections.abc import Callable, Hashable
-from functools import partial
-from itertools import product
 from typing import Any, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from steadywhite._kernels.bands import in_bands
 from steadywhite._kernels.compile import read_only
 from steadywhite.arrays import Array, Floats, Mask
 from steadywhite.color.curves import LINEAR
 from steadywhite.color.spaces import ColorSpace
 from steadywhite.pixels import checks
-from steadywhite.pixels.encoding import KERNEL_TYPES, TABLE_TYPES, Decoder, Encoding, decode_rows, row_chunks
+from steadywhite.pixels.encoding import KERNEL_TYPES, LINEAR_LIGHT, TABLE_TYPES, Decoder, Encoding
 from steadywhite.pixels.filling import fill_masked
-from steadywhite.pixels.reduction import average, picked, spread_positions
-from steadywhite.pixels.states import CLIPPED, MASKED, USABLE, ValidityInputs, classify
+from steadywhite.pixels.sampling import picked, spread_positions
+from steadywhite.pixels.states import CLIPPED, MASKED, USABLE, ValidityInputs
 
 Shared = TypeVar("Shared")
 
@@ -127,7 +124,9 @@ class Picture:
 
     @property
     def decodable(self) -> tuple[Array, Decoder]:
-        """The first two arguments of `decode_rows`."""
+        """Rows, and the decoder with which `decode_row` reads them."""
+        if self.rows.dtype == np.float32 and self.encoding.curve != LINEAR:
+            return LINEAR_LIGHT.for_kernels(self.linear.reshape(self.height, -1))
         return self.shared("decodable", lambda: self.encoding.for_kernels(self.rows))
 
     @property
@@ -201,13 +200,14 @@ class Picture:
         return part
 
     def _average(self, height: int, width: int) -> "Picture":
-        light, states = np.empty((height, width, 3), np.float32), np.empty((height, width), np.uint8)
-        weights = np.empty((0, 0) if self.weights is None else (height, width), np.float32)
-        work = partial(average, *self.decodable, self.states, self.weight_rows, light, states, weights)
-        in_bands(work, height, 6 * self.width * -(-self.height // height))
+        from steadywhite.pixels.reading import area_means
+
+        light, states, weights = area_means(
+            self.rows, self.encoding, self.states, self.weights, height, width
+        )
         white = None if self.encoding.white is None else 1.0
         small = Picture(light, self.space.linear, levels=(0, white), as_shot=self.as_shot)
-        small.weights = None if self.weights is None else weights
+        small.weights = weights
         small._given_states = states
         small._shared["linear"] = read_only(light)
         return small
@@ -219,16 +219,16 @@ class Picture:
             with np.errstate(over="ignore"):
                 pixels = pixels.astype(native if native in TABLE_TYPES else np.float32, order="C")
         elif pixels.strides[1:] != (3 * pixels.itemsize, pixels.itemsize):
-            pixels = _packed(pixels)
+            pixels = picked(pixels, np.arange(self.height), np.arange(self.width))
         return read_only(np.ascontiguousarray(pixels).reshape(self.height, -1))
 
     def _decode(self) -> Floats:
         plain = self.encoding.curve == LINEAR and self.encoding.black == 0 and self.encoding.span == 1
         if plain and self.rows.dtype == np.float32 and not self._classified[1]:
             return self.rows.reshape(self.pixels.shape)
-        light = np.empty((self.height, 3 * self.width), np.float32)
-        in_bands(partial(decode_rows, *self.decodable, light), self.height, 3 * self.width)
-        return read_only(light.reshape(self.pixels.shape))
+        from steadywhite.pixels.reading import linear_light
+
+        return read_only(linear_light(self.rows, self.encoding))
 
     def _validity(self) -> ValidityInputs:
         rows, (black, white) = self.rows, self.levels
@@ -248,20 +248,7 @@ class Picture:
         validity = self.validity
         if validity.given.size:
             return validity.given, False
-        states, negative = np.empty((self.height, self.width), np.uint8), list[bool]()
-        in_bands(
-            lambda start, stop: negative.append(classify(validity, states[start:stop], start)), *states.shape
-        )
-        return read_only(states), any(negative)
+        from steadywhite.pixels.reading import find_states
 
-
-def _packed(pixels: Array) -> Array:
-    """NumPy copies a channel at a time several times as fast as all three of pixels that lie apart."""
-    out = np.empty(pixels.shape, pixels.dtype)
-
-    def copy_band(start: int, stop: int) -> None:
-        for rows, channel in product(row_chunks(start, stop, pixels.shape[1]), range(3)):
-            out[rows, :, channel] = pixels[rows, :, channel]
-
-    in_bands(copy_band, len(pixels), 6 * pixels.shape[1])
-    return out
+        states, odd = find_states(validity)
+        return read_only(states), odd

@@ -1,6 +1,8 @@
 """Which pixels can be believed: each is usable, masked or clipped."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,31 +26,45 @@ class ValidityInputs(NamedTuple):
     mask: Array
     given: Array
 
+    @property
+    def levels(self) -> tuple[float | None, float | None]:
+        """`blank` and `white` as numbers."""
+        return float(self.blank[0]) if self.blank.size else None, float(
+            self.white[0]
+        ) if self.white.size else None
 
-def classified(validity: ValidityInputs, part: slice) -> Array:
-    """The states of some rows, with no kernel to load.
+
+def states_of(channels: Sequence[Any], blank: Any, white: Any, mask: Any, *, floats: bool) -> Any:
+    """From red, green and blue, as arrays or a traced kernel's vectors. What does not apply is None.
 
     Masked: not finite, outside the mask, or no channel above `blank`. Clipped: some channel reaches `white`.
     """
-    rows, blank, white, mask, given = validity
+    top = reduce(np.maximum, channels)
+    states = np.where(top >= (np.inf if white is None else white), CLIPPED, USABLE)
+    if floats:
+        # Only what is finite gives 0.
+        states = np.where(sum(values * 0 for values in channels) == 0, states, MASKED)
+    if blank is not None:
+        states = np.where(top <= blank, MASKED, states)
+    return states if mask is None else np.where(mask > 0, states, MASKED)
+
+
+def classified(validity: ValidityInputs, part: slice) -> Array:
+    """The states of some rows, with no kernel to load."""
+    rows, _, _, mask, given = validity
     if given.size:
         return given[part]
-    red, green, blue = (rows[part, channel::3] for channel in range(3))
-    top, states = np.maximum(np.maximum(red, green), blue), np.zeros(red.shape, np.uint8)
-    if white.size:
-        states[top >= white] = CLIPPED
-    if blank.size:
-        states[top <= blank] = MASKED
-    if rows.dtype.kind == "f":
-        states[~(np.isfinite(red) & np.isfinite(green) & np.isfinite(blue))] = MASKED
-    if mask.size:
-        states[mask[part] == 0] = MASKED
+    channels = [rows[part, channel::3] for channel in range(3)]
+    with np.errstate(invalid="ignore"):
+        states: Array = states_of(
+            channels, *validity.levels, mask[part] if mask.size else None, floats=rows.dtype.kind == "f"
+        )
     return states
 
 
 @kernel
 def classify(validity: ValidityInputs, states: Array, first: int) -> bool:
-    """As `classified`, for the rows from `first` on. It tells whether a value is below 0 or not finite."""
+    """`states_of` for Numba's kernels, from row `first` on. It tells if a value is below 0 or not finite."""
     (rows, blank, white, mask, given), negative = validity, False
     low = max(np.float32(blank[0]) if blank.size else np.float32(-1), np.float32(-1e-37))
     high = np.float32(white[0]) if white.size else np.float32(np.inf)
