@@ -1,16 +1,9 @@
-"""Print the tables of docs/leaderboard.md: the methods on the thumbnails and on the clips.
-
-    python benchmarks/leaderboard.py THUMBNAILS CLIPS [METHOD...]
+"""The tables of docs/leaderboard.md: the methods on the thumbnails and on the clips.
 
 THUMBNAILS holds the folders gehler-shi, nus and intel-tau, each with a ground_truth.csv. CLIPS holds videos.
 """
 
-import math
-import sys
-import warnings
-from pathlib import Path
-
-from timing import print_header, print_row
+from doc_tables import arguments, markdown, show, summary
 
 import steadywhite as sw
 from steadywhite.estimators.registry import METHODS
@@ -23,41 +16,43 @@ CLIP_SIDE = 360
 
 def cell(row, *columns):
     """A star marks a model that was trained on the data set."""
-    if math.isnan(row[columns[0]]):
-        return "-"
     return " / ".join(f"{row[column]:.2f}" for column in columns) + "\\*" * row["trained_on_test_set"]
 
 
-def thumbnails(folder, methods):
+def thumbnails(folder, methods, **options):
     """Windows are 25 times the work, so only Gehler-Shi gets them."""
-    runs = [sw.evaluate(Path(folder, name), methods, windows=name == SETS[0]) for name in SETS]
-    print_header("Method", "Gehler-Shi", "NUS", "INTEL-TAU", "Reproduction", "Worst 25%", "Spatial STD", "ms")
-    by_method = zip(*(run.summary for run in runs), strict=True)
-    for rows in sorted(by_method, key=lambda rows: rows[0]["recovery"]):
-        errors = [cell(row, "recovery_mean", "recovery_median") for row in rows]
-        more = [
-            cell(rows[0], name)
-            for name in ("reproduction", "recovery_worst25", "spatial_std", "milliseconds")
+    runs = [summary(sw.evaluate(folder / name, methods, windows=name == SETS[0], **options)) for name in SETS]
+    more = ("reproduction", "recovery_worst25", "spatial_std", "milliseconds")
+    lines = [
+        [
+            f"`{rows[0]['method']}`",
+            *(cell(row, "recovery_mean", "recovery_median") for row in rows),
+            *(cell(rows[0], name) for name in more),
         ]
-        print_row(f"`{rows[0]['method']}`", *errors, *more)
-    return [problem for run in runs for problem in run.problems]
+        for rows in sorted(zip(*runs, strict=True), key=lambda rows: rows[0]["recovery"])
+    ]
+    return markdown(
+        ("Method", "Gehler-Shi", "NUS", "INTEL-TAU", "Reproduction", "Worst 25%", "Spatial STD", "ms"), *lines
+    )
 
 
-def clips(folder, methods):
-    evaluation = sw.evaluate(folder, methods, max_side=CLIP_SIDE, window_step=100)
-    print_header("Method", "MIC", "STD", "MIC, tracked", "STD, tracked", "Spatial STD", "ms")
-    columns = ("mic", "std", "tracked_mic", "tracked_std", "spatial_std", "milliseconds")
-    for row in sorted(evaluation.summary, key=lambda row: (row["method"] == "none", row["std"])):
-        print_row(f"`{row['method']}`", *(cell(row, column) for column in columns))
+def clips(folder, methods, **options):
+    evaluation = sw.evaluate(folder, methods, max_side=CLIP_SIDE, window_step=100, **options)
     (scores,) = evaluation.datasets
-    print(f"\n{len(scores.frames):,} frames in {len(scores.shots)} shots.")
-    return evaluation.problems
+    print(f"The clips have {len(scores.frames):,} frames in {len(scores.shots)} shots.\n")
+    columns = ("mic", "std", "tracked_mic", "tracked_std", "spatial_std", "milliseconds")
+    rows = sorted(summary(evaluation), key=lambda row: (row["method"] == "none", row["std"]))
+    lines = [[f"`{row['method']}`", *(cell(row, column) for column in columns)] for row in rows]
+    return markdown(("Method", "MIC", "STD", "MIC, tracked", "STD, tracked", "Spatial STD", "ms"), *lines)
 
 
 if __name__ == "__main__":
-    if len(sys.argv) < 3:
-        sys.exit(__doc__)
-    warnings.simplefilter("ignore", sw.Notice)
-    names = sys.argv[3:] or NAMES
-    problems = thumbnails(sys.argv[1], names) + clips(sys.argv[2], names)
-    sys.exit(f"{len(problems)} problems; the first: {problems[0]}" if problems else 0)
+    parser = arguments(__doc__, "thumbnails", "clips")
+    parser.add_argument("methods", nargs="*", default=NAMES)
+    given = parser.parse_args()
+    options = {"methods": given.methods, "cache": given.cache, "workers": given.workers}
+    show(
+        "leaderboard.md",
+        [thumbnails(given.thumbnails, **options), clips(given.clips, **options)],
+        given.write,
+    )

@@ -1,20 +1,16 @@
-"""Print the tables of docs/paper-ranking.md: our ranks beside Table 5 of Buzzelli and Erba 2021.
-
-    python benchmarks/paper_ranking.py GEHLER_SHI CLIPS [CACHE]
+"""The tables of docs/paper-ranking.md: our ranks beside Table 5 of Buzzelli and Erba 2021.
 
 GEHLER_SHI gives the errors, CLIPS (a folder of videos) the temporal stability, and both the spatial.
 """
 
-import sys
-import warnings
-
+from doc_tables import arguments, markdown, show, summary
 from scipy.stats import spearmanr
-from timing import print_header, print_row
 
 import steadywhite as sw
 from steadywhite.evaluation.metrics.ranking import borda, criterion_values
 
 CRITERIA = ("temporal", "spatial", "error")
+TITLES = ("Temporal", "Spatial", "Error", "Global")
 # The temporal, spatial, error and global rank.
 TABLE_5 = {
     "gray-world": (5, 2, 9, 6),
@@ -32,37 +28,29 @@ TABLE_5 = {
 METHODS = [*TABLE_5, "ffcc", "auto"]
 
 
-def standings(summary, methods):
-    return borda(criterion_values([row for row in summary if row["method"] in methods]))
+def standings(rows, methods):
+    return borda(criterion_values([row for row in rows if row["method"] in methods]))
 
 
-def all_methods(summary):
-    print_header("Method", "Temporal", "Spatial", "Error", "Global")
-    for standing in standings(summary, METHODS):
-        cells = (f"{standing.ranks[name]} ({standing.values[name]:.2f})" for name in CRITERIA)
-        print_row(f"`{standing.method}`", *cells, standing.rank)
+def all_methods(rows):
+    lines = [
+        [f"`{one.method}`", *(f"{one.ranks[name]} ({one.values[name]:.2f})" for name in CRITERIA), one.rank]
+        for one in standings(rows, METHODS)
+    ]
+    return markdown(("Method", *TITLES), *lines)
 
 
-def beside_the_paper(summary):
-    ours = {s.method: (*(s.ranks[name] for name in CRITERIA), s.rank) for s in standings(summary, TABLE_5)}
-    print_header("Ours / paper", "Temporal", "Spatial", "Error", "Global")
-    for method, ranks in ours.items():
-        print_row(f"`{method}`", *(f"{a} / {b}" for a, b in zip(ranks, TABLE_5[method], strict=True)))
+def beside_the_paper(rows):
+    ours = {s.method: (*(s.ranks[name] for name in CRITERIA), s.rank) for s in standings(rows, TABLE_5)}
+    lines = [[f"`{m}`", *(f"{a} / {b}" for a, b in zip(ours[m], TABLE_5[m], strict=True))] for m in ours]
     columns = (zip(*(table[method] for method in ours), strict=True) for table in (ours, TABLE_5))
-    print_row("Rank correlation", *(f"{spearmanr(a, b)[0]:.2f}" for a, b in zip(*columns, strict=True)))
-
-
-def measured(gehler_shi, videos, methods, cache=False, workers=None):
-    options = {"preset": "paper", "track": False, "cache": cache, "workers": workers}
-    photos = sw.evaluate(gehler_shi, methods, **options)
-    clips = sw.evaluate(videos, methods, max_side=360, window_step=50, **options)
-    if problems := photos.problems + clips.problems:
-        sys.exit("\n".join(map(str, problems)))
-    return photos.summary + clips.summary
+    correlations = (f"{spearmanr(a, b)[0]:.2f}" for a, b in zip(*columns, strict=True))
+    return markdown(("Ours / paper", *TITLES), *lines, ["Rank correlation", *correlations])
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", sw.Notice)
-    summary = measured(sys.argv[1], sys.argv[2], METHODS, *sys.argv[3:4])
-    all_methods(summary)
-    beside_the_paper(summary)
+    given = arguments(__doc__, "gehler_shi", "clips").parse_args()
+    options = {"preset": "paper", "track": False, "cache": given.cache, "workers": given.workers}
+    rows = summary(sw.evaluate(given.gehler_shi, METHODS, **options))
+    rows += summary(sw.evaluate(given.clips, METHODS, max_side=360, window_step=50, **options))
+    show("paper-ranking.md", [all_methods(rows), beside_the_paper(rows)], given.write)

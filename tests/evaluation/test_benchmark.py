@@ -9,7 +9,8 @@ import steadywhite as sw
 from steadywhite.color.angles import recovery_error, reproduction_error
 from steadywhite.datasets import Sample, open_dataset
 from steadywhite.evaluation.metrics.boxes import window_boxes
-from steadywhite.evaluation.run import jobs as measuring
+from steadywhite.evaluation.report.blocks import Table
+from steadywhite.evaluation.report.sections import report_sections
 from steadywhite.io.tables import read_table
 from steadywhite.temporal.stability import max_illuminant_change, standard_distance
 from steadywhite.temporal.tracking import light_track
@@ -33,7 +34,7 @@ def figures(evaluation):
 def test_the_figures_are_those_of_a_plain_loop(tmp_path, decoded):
     samples = open_dataset(write_dataset(tmp_path, 7, 4)).samples
     found, nothing = sw.evaluate(tmp_path, "gray-edge-2").summary
-    assert decoded == [sample.name for sample in samples]
+    assert decoded == [sample.name for sample in samples] * 2  # the second time for the tracks
 
     def estimate(picture):
         return sw.estimate(picture.pixels, "gray-edge-2", space="camera").rgb
@@ -79,13 +80,82 @@ def test_photos_without_a_ground_truth_get_stability_alone(tmp_path):
     assert min(photos["spatial_std"], timelapse["mic"]) > 0
 
 
-def test_a_video_is_split_at_its_cuts_and_steadied_by_the_track(tmp_path, monkeypatch):
-    with av.open(tmp_path / "clip.mkv", "w") as video:
-        stream = video.add_stream("ffv1", 25, width=96, height=64)
-        for number in range(24):
-            view = to_srgb8(patchwork(64, 160, number // 12)[:, number : number + 96] * WARM)
+def write_clip(path, views):
+    with av.open(path, "w") as video:
+        stream = video.add_stream("ffv1", 25, width=views[0].shape[1], height=views[0].shape[0])
+        for view in views:
             video.mux(stream.encode(av.VideoFrame.from_ndarray(view, "rgb24")))
         video.mux(stream.encode())
+    return path
+
+
+def test_the_tracked_lights_of_auto_are_those_of_correct(tmp_path):
+    scene = patchwork(240, 440, 1)
+    views = [to_srgb8(scene[:, 2 * n : 2 * n + 400] * WARM ** (0.6 + n / 20)) for n in range(14)]
+    (tmp_path / "frames").mkdir()
+    for number, view in enumerate(views):
+        Image.fromarray(view).save(tmp_path / f"frames/{number}.png", compress_level=1)
+    for source in (write_clip(tmp_path / "clip.mkv", views), tmp_path / "frames"):
+        (scores,) = sw.evaluate(source, "auto", windows=False, timelapse=True, workers=0).datasets
+        expected = sw.estimate_track(source).lights
+        assert recovery_error(expected, np.ones(3)).max() > 1
+        assert recovery_error(scores.methods["auto"].tracked, expected).max() < 1e-3
+
+
+@pytest.mark.parametrize("caution", ["normal", "none"])
+def test_the_light_that_is_scored_is_that_of_estimate(tmp_path, caution):
+    photos = [to_srgb8(patchwork(48, 64, n) * WARM ** (n / 3)) for n in range(3)]
+    photos.append(np.full((48, 64, 3), (200, 150, 90), np.uint8))
+    for number, photo in enumerate(photos):
+        Image.fromarray(photo).save(tmp_path / f"{number}.png")
+    evaluation = sw.evaluate(tmp_path, ["auto", "gray-world"], caution=caution, windows=False)
+    for method in ("auto", "gray-world"):
+        expected = [sw.estimate(photo, method, caution=caution).rgb for photo in photos]
+        np.testing.assert_allclose(evaluation.datasets[0].methods[method].lights, expected, atol=1e-9)
+    assert f"caution {caution}" in evaluation.facts["Estimates"]
+
+
+def test_giving_up_on_hard_images_is_scored_as_no_correction_and_gains_no_rank(tmp_path):
+    def picky(picture):
+        if picture.width < 64 or picture.linear[..., 0].mean() > 0.56 * picture.linear[..., 1].mean():
+            raise ValueError("too hard")
+        return picture.linear.mean(axis=(0, 1))
+
+    def idle(picture):
+        try:
+            return picky(picture)
+        except ValueError:
+            return 1, 1, 1
+
+    write_dataset(tmp_path / "set", 8, 2)
+    evaluation = sw.evaluate(tmp_path / "set", [picky, idle, "gray-world"])
+    failing, same = evaluation.summary[:2]
+    assert (0 < failing["failed"] < 8, failing["failed_windows"], same["failed"]) == (True, 200, 0)
+    np.testing.assert_allclose(*figures(evaluation)[:2], atol=1e-6)
+    assert evaluation.ranking[-1].method == "picky"
+    assert "picky" not in evaluation.datasets[0].front("spatial_std")
+    mark = f"failed on {failing['failed']} "
+    for section in report_sections(evaluation, 0, ()):
+        for table in (block for block in section.blocks if isinstance(block, Table)):
+            notes = [cell.note for row in table.shown() for cell in row if cell.text == "picky"]
+            assert all(mark in note for note in notes) or table.caption == "Parameters."
+
+
+def test_a_mistyped_keyword_names_the_right_one(tmp_path):
+    for call, typed, meant in (
+        (sw.evaluate, "metods", "methods"),
+        (sw.score, "cut", "cuts"),
+        (open_dataset, "folds", "fold"),
+    ):
+        with pytest.raises(TypeError, match=f"Did you mean '{meant}'"):
+            call(tmp_path, **{typed: 1})
+
+
+def test_a_video_is_split_at_its_cuts_and_steadied_by_the_track(tmp_path, monkeypatch):
+    write_clip(
+        tmp_path / "clip.mkv",
+        [to_srgb8(patchwork(64, 160, n // 12)[:, n : n + 96] * WARM) for n in range(24)],
+    )
     (tmp_path / "broken.mp4").write_bytes(b"no video")
     first = sw.evaluate(tmp_path, "gray-world", cache=tmp_path / ".cache", workers=0)
     (scores,), row = first.datasets, first.summary[0]
@@ -106,16 +176,15 @@ def test_a_bad_image_or_a_failing_method_costs_only_itself(tmp_path):
     evaluation = sw.evaluate(
         tmp_path, {"pca": "pca", "shaky": lambda _: (1 / next(calls), 1, 1)}, windows=False
     )
-    assert [row["images"] for row in evaluation.summary] == [5, 4, 5]
+    assert [(row["images"], row["failed"]) for row in evaluation.summary] == [(5, 0), (5, 1), (5, 0)]
     failure, unreadable = map(str, evaluation.problems)
     assert "0.png: shaky failed: ZeroDivisionError" in failure
     assert "1.png" in unreadable
     assert not np.isnan(evaluation.summary[1]["tracked_mic"])
 
 
-def test_workers_that_share_a_long_sequence_agree_with_one_process(tmp_path, monkeypatch):
+def test_workers_that_share_a_long_sequence_agree_with_one_process(tmp_path):
     write_dataset(tmp_path, 14, 10)
-    monkeypatch.setattr(measuring, "_SHORT_SEQUENCE", 1)
     pooled, alone = (sw.evaluate(tmp_path, "gray-world", workers=count, windows=False) for count in (2, 0))
     np.testing.assert_allclose(figures(pooled), figures(alone), atol=1e-6)
 
@@ -151,7 +220,7 @@ def test_an_interrupted_run_resumes_and_a_new_method_costs_only_itself(tmp_path,
     from steadywhite.estimators.classical.pca import BrightDarkPCA
 
     folder, cache, calls, estimate = (
-        write_dataset(tmp_path / "set", 4, 4),
+        write_dataset(tmp_path / "set", 4),
         tmp_path / "c",
         [],
         BrightDarkPCA.estimate,

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 from dataclasses import dataclass
 from functools import partial
@@ -6,6 +8,7 @@ import numpy as np
 
 from steadywhite.estimators.base import Estimator
 from steadywhite.estimators.registry import make_estimator
+from steadywhite.evaluation.run import fingerprint
 from steadywhite.evaluation.run.fingerprint import method_key
 
 
@@ -58,3 +61,36 @@ def test_what_cannot_be_inspected_is_cached_only_with_a_fingerprint():
     first = key(opaque)
     opaque.fingerprint = "v2"
     assert first not in (None, key(opaque))
+
+
+def test_new_shipped_weights_change_every_key_but_those_of_classical_methods(monkeypatch):
+    methods = ["pca", "auto", "indoor-outdoor", lambda picture: (1, 1, 1)]
+    before, real = list(map(key, methods)), fingerprint._package_digest
+    monkeypatch.setattr(fingerprint, "_package_digest", lambda weights: "new" if weights else real(weights))
+    assert [key(method) == old for method, old in zip(methods, before, strict=True)] == [
+        True,
+        False,
+        False,
+        False,
+    ]
+
+
+def test_the_key_is_the_same_in_another_process_and_sees_through_cycles_and_modules(tmp_path):
+    (tmp_path / "tuning.py").write_text("GAINS = {'red': 1, 'names': {'a', 'b', 'c'}}")
+    (tmp_path / "run.py").write_text("""
+import tuning
+from steadywhite.estimators.base import Custom
+from steadywhite.evaluation.run import fingerprint
+from steadywhite.evaluation.run.fingerprint import method_key
+
+class Mine:
+    def __init__(self): self.itself = self
+    def __call__(self, picture): return tuning.GAINS["red"], 1, 1
+
+for tuning.GAINS["red"] in (1, 2):
+    print(method_key(Custom(function=Mine())))
+""")
+    first, second = (
+        subprocess.check_output([sys.executable, tmp_path / "run.py"], text=True) for _ in range(2)
+    )
+    assert (first, len(set(first.split()) - {"None"})) == (second, 2)

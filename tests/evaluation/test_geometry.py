@@ -15,7 +15,12 @@ from steadywhite.datasets import open_dataset
 from steadywhite.estimators.combining.candidates import Candidates
 from steadywhite.evaluation.geometry.observations import observe
 from steadywhite.evaluation.geometry.thinning import thinned
-from steadywhite.evaluation.geometry.validation import cameras_of, validated_estimates
+from steadywhite.evaluation.geometry.validation import (
+    LEARNED_WHOLE,
+    cameras_of,
+    improved_row,
+    validated_estimates,
+)
 from steadywhite.geometry.classifier import Classifier
 
 pytestmark = pytest.mark.filterwarnings("ignore::steadywhite.Notice")
@@ -34,10 +39,20 @@ def test_one_command_makes_both_tables_and_all_figures(folder, tmp_path):
     result = run(folder, "-o", tmp_path, "-f", "csv")
     assert result.exit_code == 0, result.output
     page = (tmp_path / "report.html").read_text()
-    assert all(name in page for name in ("Table 1.", "Table 2.", *(f"Figure {n}." for n in range(3, 8))))
+    assert all(
+        name in page for name in ("Table 1.", "Table 2.", "Table 3.", *(f"Figure {n}." for n in range(3, 8)))
+    )
     rows = {row["row"] for row in csv.DictReader(io.StringIO(result.stdout))}
     assert {"MAP", "gray-world", "Indoor-outdoor (given places)", "Natural image statistics"} < rows
     assert sum(row.startswith("Paper") for row in rows) == 6
+    values = {(r["row"], r["column"]): float(r["value"]) for r in csv.DictReader(io.StringIO(result.stdout))}
+    low, gain, high = (
+        values["Geometry, with learned weights", f"Change of mean{end}"] for end in (", low", "", ", high")
+    )
+    assert gain == pytest.approx(
+        values[improved_row("predicted"), "Mean"] - values[LEARNED_WHOLE, "Mean"], abs=1e-5
+    )
+    assert low <= round(gain, 2) <= high
     assert (tmp_path / "stage_tables.csv").read_text() == result.stdout
     assert "already exists" in run(folder, "-o", tmp_path).stderr
 

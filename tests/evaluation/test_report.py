@@ -8,7 +8,8 @@ import pytest
 from labelled import write_dataset
 
 import steadywhite as sw
-from steadywhite.evaluation.report.blocks import Chart, Section, Table
+from steadywhite.evaluation.report.blocks import Chart, Noted, Section, Table
+from steadywhite.evaluation.report.latex import latex_tables
 
 pytestmark = pytest.mark.filterwarnings("ignore::steadywhite.Notice")
 MARKUP = "<img src=x onerror=document.title='run'>"
@@ -96,10 +97,47 @@ def test_text_stays_text_in_csv_and_latex(saved):
     assert r"=1+1 \$\textbackslash{}frac\{ 50\%\_\&" in (folder / "tables.tex").read_text()
 
 
+def test_the_latex_compiles_and_awkward_names_stay_text(saved, tmp_path):
+    if shutil.which("pdflatex") is None:
+        pytest.skip("pdflatex is not on the PATH")
+    names = [
+        r"\input{absent}",
+        "[1ex]",
+        "*",
+        "a--b",
+        "!`",
+        "x^2_~#&%$}",
+        '"q"',
+        "é ß ą ð 北京 λ 😀",
+        "a\n\nb",
+        "^^5cerror",
+    ]
+    awkward = Table("\n\n".join(names), names[:3], [[name, Noted(-1.0, name), 2] for name in names * 8])
+    tables = (saved[1] / "tables.tex").read_text() + latex_tables([(FORMULA, awkward)])
+    head = r"\documentclass{article}\usepackage{booktabs}\textwidth=17cm\begin{document}"
+    # Each page is spelt out in the log, letter by letter.
+    shown = r"\showoutput\showboxdepth=99\showboxbreadth=9999\tracingonline=0 "
+    (tmp_path / "paper.tex").write_text(f"{head}{shown}\n{tables}\\end{{document}}", encoding="utf-8")
+    command = [
+        "pdflatex",
+        "-no-shell-escape",
+        "-interaction=nonstopmode",
+        "-halt-on-error",
+        "-draftmode",
+        "paper",
+    ]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, timeout=120, check=False)
+    assert done.returncode == 0, done.stdout[-1500:]
+    log = (tmp_path / "paper.log").read_text(encoding="latin-1")
+    assert not re.search("Float too large|Overfull|Missing character", log)
+    letters = "".join(re.findall(r"^\.+\\[A-Z1]+/\S+ (.)$", log, re.MULTILINE))
+    assert all(text in letters for text in ("absent", "[1ex]", "a--b", "[U+5317]", "5cerror", "50%"))
+
+
 def test_the_json_is_versioned_and_holds_the_intervals(saved):
     results = json.loads((saved[1] / "results.json").read_text())
     low, high = results["datasets"][0]["intervals"]["seen"]["recovery"]["mean"]
-    assert (results["version"], low <= results["summary"][2]["recovery_mean"] <= high) == (1, True)
+    assert (results["version"], low <= results["summary"][2]["recovery_mean"] <= high) == (2, True)
 
 
 def test_the_exported_images_and_division_can_be_read_back(saved):

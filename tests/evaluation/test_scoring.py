@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -61,6 +63,41 @@ def test_each_data_set_of_a_table_is_scored_apart(tmp_path):
 def test_a_repeated_frame_is_named(tmp_path):
     (problem,) = scored(tmp_path, track=[*TRACK, ("a", 2, 30)]).problems
     assert "line 8: the same method and frame as on line 3" in str(problem)
+
+
+@pytest.mark.parametrize(
+    "second", ["", "b,two,,,,1,2,1,", "b,two,nan,nan,nan,1,2,1,", "b,two,1,2,1,1,2,1,TRUE"]
+)
+def test_a_missing_estimate_is_scored_as_no_correction(tmp_path, second):
+    rows = [f"{file},{method},1,2,1,1,2,1," for file, method in (("a", "one"), ("b", "one"), ("a", "two"))]
+    (tmp_path / "e.csv").write_text(
+        "\n".join(["file,method,r,g,b,true_r,true_g,true_b,failed", *rows, second])
+    )
+    one, two = sw.score(tmp_path / "e.csv").summary
+    assert (one["failed"], two["failed"]) == (0, 1)
+    assert two["recovery"] == pytest.approx(recovery_error((1, 1, 1), (1, 2, 1)) / 2)
+
+
+def test_another_truth_for_one_image_is_named(tmp_path):
+    (tmp_path / "e.csv").write_text(
+        "file,method,r,g,b,true_r,true_g,true_b\na,x,1,1,1,1,2,1\na,y,1,1,1,2,4,2\na,z,1,1,1,1,3,1"
+    )
+    (problem,) = sw.score(tmp_path / "e.csv").problems
+    assert "line 4: the same frame as on line 2, but another true light" in str(problem)
+
+
+def test_a_misspelt_column_is_refused(tmp_path):
+    with pytest.raises(sw.FileError, match="'sequnce' meant to be 'sequence'"):
+        scored(tmp_path, "sequnce,frame,r,g,b")
+
+
+def test_what_the_first_release_stored_gives_its_figures(data):
+    folder = data / "released/578368f/evaluation"
+    stored = json.loads((folder / "results.json").read_text())["summary"]
+    found = sw.score(folder / "images.csv", cuts=folder / "sequences.csv").summary
+    for name in ("dataset", "method", "recovery", "reproduction", "mic", "std"):
+        expected = [np.nan if row[name] is None else row[name] for row in stored]
+        assert [row[name] for row in found] == pytest.approx(expected, abs=1e-4, nan_ok=True)
 
 
 def test_a_list_of_cuts_splits_sequences(tmp_path):

@@ -34,3 +34,11 @@ def test_wilcoxon_names_the_better_method_and_corrects_for_many_tests():
     first, _, same = wilcoxon_tests({"worse": worse, "base": base, "copy": base})
     assert (first["better"], first["p"]) == ("base", pytest.approx(stats.wilcoxon(worse, base).pvalue))
     assert (first["p_holm"], same["p"]) == (pytest.approx(3 * first["p"]), 1)
+
+
+def test_a_paired_interval_is_that_of_the_difference():
+    rng = np.random.default_rng(2)
+    base = rng.gamma(2, 2, 200)
+    change = rng.normal(-0.1, 0.2, 200)
+    expected = stats.bootstrap([change], np.mean, method="percentile").confidence_interval
+    assert bootstrap(base + change, np.arange(200), base)["mean"] == pytest.approx(expected, abs=0.006)

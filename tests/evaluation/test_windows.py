@@ -8,7 +8,8 @@ from steadywhite import Picture
 from steadywhite.color.angles import recovery_error
 from steadywhite.estimators.classical.edge_based import EdgeBased
 from steadywhite.evaluation.metrics.boxes import Box, window_boxes
-from steadywhite.evaluation.metrics.windows import shortcut, window_measures
+from steadywhite.evaluation.metrics.windows import window_measures
+from steadywhite.evaluation.run.window_sharing import shortcut
 from steadywhite.temporal.stability import standard_distance
 
 

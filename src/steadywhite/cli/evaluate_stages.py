@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from steadywhite.cli import benchmarking, options
+from steadywhite.cli.benchmarking import METHODS
 from steadywhite.cli.estimate import Format
+from steadywhite.cli.options import OUTPUT, READING, option
 from steadywhite.cli.terminal import print_table, printable, progress_bar, tell
 from steadywhite.errors import UsageError, notify
 
@@ -26,34 +28,41 @@ def evaluate_stages(
             metavar="DATASET...", readable=False, help="As for evaluate, with any stages.csv in it."
         ),
     ],
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="DIR", help="For the report, tables and figures.")
-    ] = None,
+    output: benchmarking.Report = None,
+    output_format: benchmarking.OutputFormat = Format.TABLE,
+    pictures: Annotated[bool, option(OUTPUT, None, "Show images of the data set in the report.")] = True,
+    overwrite: options.Overwrite = False,
     method: Annotated[
         list[str] | None,
-        typer.Option("--method", "-m", help="Once for each candidate. [default: the paper's five]"),
+        option(METHODS, "NAME", "Once for each candidate. [default: the paper's five]", "--method", "-m"),
     ] = None,
-    labels: Annotated[
-        Path | None, typer.Option(metavar="FILE.csv", help="The given stages. [default: the data set's own]")
-    ] = None,
-    classifier: Annotated[
-        Path | None, typer.Option(metavar="MODEL", help="A stage classifier of your own.")
-    ] = None,
-    thin: Annotated[
-        bool, typer.Option("--thin", help="Keep only the uncorrelated frames of each clip.")
-    ] = False,
+    classifier: Annotated[Path | None, option(METHODS, "MODEL", "A stage classifier of your own.")] = None,
     cross_validate: Annotated[
         bool,
-        typer.Option(help="For Table 1, train RGB-SIFT in five folds, and the network if it knows the data."),
+        option(
+            METHODS, None, "For Table 1, train RGB-SIFT in five folds, and the network if it knows the data."
+        ),
     ] = True,
-    pictures: Annotated[bool, typer.Option(help="Show images of the data set in the report.")] = True,
+    labels: Annotated[
+        Path | None, option(READING, "FILE.csv", "The given stages. [default: the data set's own]")
+    ] = None,
+    thin: Annotated[
+        bool, option(READING, None, "Keep only the uncorrelated frames of each clip.", "--thin")
+    ] = False,
     space: options.Space = None,
     levels: options.Levels = None,
-    output_format: benchmarking.OutputFormat = Format.TABLE,
     workers: options.Workers = None,
-    overwrite: options.Overwrite = False,
 ) -> None:
-    """Make Tables 1 and 2 and Figures 3 to 7 of Lu et al. 2009 for any data set."""
+    """Test whether scene geometry helps to find the light.
+
+    It makes Tables 1 and 2 and Figures 3 to 7 of Lu et al. 2009 for any data set, with paired intervals, and
+    a third table that separates the gain of geometry from that of learned weights.
+
+    \b
+    Examples:
+      steadywhite evaluate-stages nus/ -o report/
+      steadywhite evaluate-stages gehler-shi/ --labels stages.csv -m pca -m auto
+    """
     from steadywhite._kernels.bands import core_count
     from steadywhite.datasets import open_datasets
     from steadywhite.datasets.stage_labels import Labels
@@ -120,7 +129,8 @@ def _print(studies: "list[Study]", output_format: Format) -> None:
             for table in tables(study).values():
                 print(printable(f"{study.dataset.name}: {table.caption}"))
                 print_table(
-                    table.columns, ([f"{c.text} {c.note}".strip() for c in row] for row in table.shown())
+                    table.columns,
+                    ([f"{c.text} ({c.note})" if c.note else c.text for c in row] for row in table.shown()),
                 )
                 print()
     for study in studies:

@@ -29,21 +29,26 @@ def score(
             help="Columns r, g, b, and any of method, sequence, frame, file and true_r, true_g, true_b.",
         ),
     ],
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="DIR", help="For a report, tables and figures.")
-    ] = None,
+    output: benchmarking.Report = None,
+    output_format: benchmarking.OutputFormat = Format.TABLE,
+    overwrite: options.Overwrite = False,
     cuts: Annotated[
-        Path | None, typer.Option(metavar="FILE.csv", help="A table of the frames that follow a cut.")
+        Path | None,
+        options.option(benchmarking.MEASURES, "FILE.csv", "A table of the frames that follow a cut."),
     ] = None,
     stable: benchmarking.Stable = None,
     weights: benchmarking.Weights = None,
-    output_format: benchmarking.OutputFormat = Format.TABLE,
-    overwrite: options.Overwrite = False,
 ) -> None:
-    """Measure the accuracy and temporal stability of estimates that were made elsewhere."""
-    from steadywhite.evaluation.run import supplied as scoring
+    """Measure estimates that were made elsewhere.
 
-    evaluation = scoring.score(
+    \b
+    Examples:
+      steadywhite score estimates.csv
+      steadywhite score estimates.csv --cuts cuts.csv --stable median -o report/
+    """
+    from steadywhite.evaluation.run import supplied
+
+    evaluation = supplied.score(
         estimates,
         output,
         cuts=cuts,

@@ -10,9 +10,10 @@ from typing import Any, TypeAlias
 from steadywhite.color.spaces import color_space
 from steadywhite.datasets import bcc, cube, gehler_shi, gray_ball, intel_tau, nus
 from steadywhite.datasets.folder import Folder
+from steadywhite.datasets.pairs import read_pairs
 from steadywhite.datasets.sample import Dataset, Sample, by_sequence
 from steadywhite.datasets.table import list_unlabelled, read_labelled
-from steadywhite.errors import FileError, UsageError, notify, unknown_name
+from steadywhite.errors import FileError, UsageError, checks_keywords, notify, unknown_name
 from steadywhite.io.formats import PHOTO_SUFFIXES
 from steadywhite.io.tables import TRUTH_TABLE
 from steadywhite.io.video import is_video
@@ -30,9 +31,39 @@ _LAYOUTS: dict[str, tuple[Callable[[Folder], bool], Callable[[Folder], Dataset]]
 }
 
 
-def open_dataset(source: Source, **options: Any) -> Dataset:
-    """The one data set in a folder. The options are those of `open_datasets`."""
-    first, *others = open_datasets([source], **options)
+@checks_keywords
+def open_dataset(
+    source: Source,
+    *,
+    space: str | None = None,
+    levels: tuple[float, float | None] | None = None,
+    ground_truth: str | None = None,
+    fold: str | None = None,
+    timelapse: bool = False,
+) -> Dataset:
+    """List one data set. No picture is read until a sample is loaded.
+
+    Args:
+        source: A public data set as downloaded, a folder with a ground_truth.csv, such a table itself, a
+            folder of pairs, or photos and videos with no labels.
+        space: Read the pixels as this colour space, in place of what the layout or the files say.
+        levels: The stored values of black and of clipping, likewise.
+        ground_truth: Which of Gehler-Shi's: "rec", "sfu" or "old".
+        fold: Keep only this fold or split.
+        timelapse: The photos of each folder are one sequence, where the data set gives no sequences.
+
+    Returns:
+        Its `samples`, each with a `truth` in linear RGB, and the `problems` of missing images and bad rows.
+
+    >>> from pathlib import Path
+    >>> _ = Path("shoot/ground_truth.csv").write_text("file,r,g,b\\n1.jpg,0.4,0.35,0.25")
+    >>> (sample,) = open_dataset("shoot").samples
+    >>> sample.truth, sample.load().space.name
+    ((0.4, 0.35, 0.25), 'srgb')
+    """
+    first, *others = open_datasets(
+        [source], space=space, levels=levels, ground_truth=ground_truth, fold=fold, timelapse=timelapse
+    )
     if others:
         raise UsageError(f"{source} holds several data sets, such as {first.name}; pass one of them")
     return first
@@ -47,14 +78,7 @@ def open_datasets(
     fold: str | None = None,
     timelapse: bool = False,
 ) -> list[Dataset]:
-    """A data set for each folder or table of labels, and one for all loose photos and videos.
-
-    Args:
-        space, levels: What the stored values mean, in place of what the layout or the files say.
-        ground_truth: Which of Gehler-Shi's: "rec", "sfu" or "old".
-        fold: Keep only this fold or split, in the data sets that have any.
-        timelapse: The photos of each folder are one sequence, where the data set gives no sequences.
-    """
+    """As `open_dataset`, but one for each folder or table of labels, and one for all loose files."""
     listed = [sources] if isinstance(sources, str | os.PathLike | Dataset) else list(sources)
     datasets, loose = list[Dataset](), list[Path]()
     for source in listed:
@@ -96,6 +120,8 @@ def _in_folder(folder: Folder, ground_truth: str | None) -> list[Dataset]:
         return [gehler_shi.read_gehler_shi(folder, ground_truth)]
     if layouts or tables:
         return [_LAYOUTS[name][1](folder) for name in layouts] + [read_labelled(table) for table in tables]
+    if paired := read_pairs(folder):
+        return paired
     paths = [path for path in folder.matching("*") if path.suffix.lower() in PHOTO_SUFFIXES or is_video(path)]
     if not paths:
         raise FileError(folder.root, f"holds no photos, videos, {TRUTH_TABLE} or known data set")

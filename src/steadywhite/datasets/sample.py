@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
@@ -84,7 +84,11 @@ class Reading:
 
 @dataclass(frozen=True, slots=True)
 class Sample:
-    """One photo or video. `name` is its path within the data set; `truth` is the measured light."""
+    """One photo or video. `name` is its path within the data set; `truth` is the measured light.
+
+    A rendered photo may have a `right_version` in its place: a file that shows how it should look.
+    `blank_pixels` is the area of a calibration target that is black in both.
+    """
 
     name: str
     path: Path
@@ -93,6 +97,8 @@ class Sample:
     camera: str | None = None
     fold: str | None = None
     reading: Reading = Reading()
+    right_version: Path | None = None
+    blank_pixels: float = 0
 
     @property
     def is_video(self) -> bool:
@@ -103,15 +109,19 @@ class Sample:
         """The sequence of its frames: a video is one by itself."""
         return self.name if self.is_video else self.sequence
 
-    def pictures(self) -> Iterator[Picture]:
-        """Every frame of a video, or the one photo."""
+    def pictures(self, frame_side: int | None = None) -> Iterator[Picture]:
+        """The one photo, or every frame of a video. `frame_side` thins the pixels of frames to that size."""
         if not self.is_video:
             yield self.load()
             return
         from steadywhite.io.video.pictures import read_pictures
 
-        for frame in read_pictures(self.path):
+        for frame in read_pictures(self.path, frame_side):
             yield Picture(frame.pixels, self.reading.space or frame.space, levels=self.reading.levels)
+
+    def load_right_version(self) -> Picture:
+        assert self.right_version is not None
+        return replace(self, path=self.right_version).load()
 
     def load(self) -> Picture:
         """The photo, with its levels set and its calibration target masked."""
@@ -141,7 +151,7 @@ class Dataset:
         """What identifies this data. A model whose `trained_on` shares one of them has seen it."""
         names = [sample.name.rpartition("/")[2].lower() for sample in self.samples]
         tags = {key for key, starts in _TELLTALE_NAMES.items() if any(n.startswith(starts) for n in names)}
-        if self.layout not in ("table", "unlabelled"):
+        if self.layout not in ("table", "unlabelled", "pairs"):
             tags.add("cube" if "cube" in self.layout else self.layout)
         labels = repr(sorted(sample.truth for sample in self.samples if sample.truth) or names)
         return frozenset({*tags, hashlib.sha256(labels.encode()).hexdigest()[:16]})

@@ -17,7 +17,7 @@ from types import ModuleType
 from typing import Any, get_type_hints
 
 from steadywhite.color.illuminant import Illuminant
-from steadywhite.errors import SteadywhiteError, UsageError, unknown_name
+from steadywhite.errors import SteadywhiteError, UsageError, checks_keywords, unknown_name
 from steadywhite.estimators.base import Estimator
 from steadywhite.estimators.registry import (
     METHODS,
@@ -95,10 +95,24 @@ def describe_failure(error: BaseException) -> str:
     return " ".join(f"{type(error).__name__}: {error}{where}".split())
 
 
+@checks_keywords
 def load_plugin(path: str | os.PathLike[str]) -> list[str]:
-    """Run a Python file, and return the names under which its methods can now be used.
+    """Run a Python file, so that its methods can be used by name, here and in worker processes.
 
-    The methods are those in its `__all__`, or else its public `Estimator`s and functions of one argument.
+    Args:
+        path: The file. Its methods are those in its `__all__`, or else its public `Estimator`s and functions
+            of one argument. Such a function takes a `Picture`, and returns the light as linear R, G and B.
+
+    Returns:
+        The names of the methods, for any `method` argument. Parameters follow a colon, as in "warm:red=3".
+
+    >>> import steadywhite as sw
+    >>> _ = Path("mine.py").write_text("def warm(picture, red=2): return red, 2, 1")
+    >>> sw.load_plugin("mine.py")
+    ['warm']
+    >>> [round(value, 2) for value in sw.estimate_file("photo.jpg", method="warm").rgb]
+    [0.67, 0.67, 0.33]
+    >>> del os.environ["STEADYWHITE_PLUGINS"]  # forget the file
     """
     source = Path(path).resolve()
     if os.pathsep in str(source):

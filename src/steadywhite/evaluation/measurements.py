@@ -2,9 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
 
 from steadywhite.arrays import Array, Floats, Mask
 from steadywhite.datasets import Sample
+
+# What a failure is scored as. Leaving it out would reward a method for giving up on hard images.
+NO_CORRECTION = 3**-0.5
 
 
 @dataclass(frozen=True)
@@ -29,22 +35,32 @@ class Frames:
 
 @dataclass(frozen=True)
 class Estimates:
-    """One method's N x 3 lights, encoded as the ground truth is, and NaN where it failed.
+    """One method's N x 3 lights, encoded as the ground truth is. Where it `failed`, the light is grey.
 
     `tracked` is the same through the light track. `windows` is N x scales x measures, as `window_measures`
-    gives them.
+    gives them. `differences` is N x 3, from each corrected picture to its right version. NaN is not measured.
     """
 
     lights: Floats
+    failed: Mask
     tracked: Floats | None = None
     windows: Floats | None = None
+    failed_windows: int = 0
+    differences: Floats | None = None
     milliseconds: float = float("nan")
     trained_on_test_set: bool = False
+
+    @classmethod
+    def with_failures(cls, lights: Floats) -> Self:
+        """From lights of unit length that are NaN where the method failed. Those are changed in place."""
+        failed = np.isnan(lights[:, 0])
+        lights[failed] = NO_CORRECTION
+        return cls(lights, failed)
 
 
 @dataclass(frozen=True)
 class Problem:
-    """An image, row or estimate that is missing from the figures."""
+    """An image or row that could not be read, or a failure of a `method`."""
 
     message: str
     method: str | None = None

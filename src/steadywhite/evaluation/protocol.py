@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
+from steadywhite.choices import Caution
 from steadywhite.datasets import Dataset
 from steadywhite.datasets.detect import only_fold, unused_name
 from steadywhite.errors import UsageError, unknown_name
@@ -32,6 +33,7 @@ class Protocol:
     """The arguments of `evaluate` that decide the figures. None leaves a choice to the data set."""
 
     preset: str | None = None
+    caution: str = Caution.NORMAL
     windows: bool = True
     window_step: int | None = None
     track: bool = True
@@ -40,6 +42,7 @@ class Protocol:
     max_side: int | None = None
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "caution", Caution.of(self.caution).value)
         if self.preset is not None:
             if self.preset.lower() not in (PAPER, "paper"):
                 raise unknown_name("preset", self.preset, (PAPER, "paper"))

@@ -40,12 +40,24 @@ class Evaluation:
     @cached_property
     def ranking(self) -> list[Standing]:
         """Borda ranks. Doing nothing is left out, as it would come first in two of three criteria."""
-        return borda(criterion_values([r for r in self.summary if r["method"] != BASELINE]), self.weights)
+        values = criterion_values([row for row in self.summary if row["method"] != BASELINE])
+        failing = {m for scores in self.datasets for m in scores.methods if scores.mostly_failed(m)}
+        return borda(values, self.weights, failing)
 
     @property
     def problems(self) -> list[Problem]:
-        """Every image, row and estimate that the figures lack."""
+        """Every image and row that could not be read, and every file on which a method failed."""
         return [problem for scores in self.datasets for problem in scores.measurements.problems]
+
+    @property
+    def failures(self) -> list[str]:
+        """A sentence for each method and data set with any."""
+        return [
+            f"{method} {scores.failures(method)} of {scores.name}, which are scored as no correction"
+            for scores in self.datasets
+            for method in scores.methods
+            if scores.failures(method)
+        ]
 
     def checked(self) -> Self:
         """Itself, once the user is told what is wrong with it. With no image at all it is an error."""
@@ -54,10 +66,10 @@ class Evaluation:
             cause = f": {problems[0]}" if problems else ""
             others = f" (and {len(problems) - 1} more)" if len(problems) > 1 else ""
             raise SteadywhiteError(f"no image could be read{cause}{others}")
-        if problems:
-            notify(
-                f"the figures lack {len(problems)} of the images, rows or estimates; the first: {problems[0]}"
-            )
+        if faults := [problem for problem in problems if problem.method is None]:
+            notify(f"{len(faults)} of the images or rows could not be used; the first: {faults[0]}")
+        for failure in self.failures:
+            notify(failure)
         for row in self.summary:
             if row["trained_on_test_set"]:
                 notify(f"{row['method']} was trained on {row['dataset']}, so its figures there are too good")

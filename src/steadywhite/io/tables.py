@@ -5,10 +5,10 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from itertools import islice, product
-from os.path import commonprefix
+from operator import itemgetter
 from pathlib import Path
 from typing import TextIO, TypeAlias
 
@@ -21,11 +21,13 @@ MAX_ROWS = 5_000_000
 MAX_BYTES = 1 << 30
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 50
+_BLOCK_ROWS = 1024
 _SHORTEST_MISSPELT, _NEARLY_THE_SAME = 4, 0.82
 _NAME_GAP = re.compile(r"[\s-]+")
 # What a spreadsheet would run as a formula, after any apostrophes that already guard it.
 _FORMULA = re.compile(r"'*\s*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?", re.ASCII)
+_PLAIN_NUMBERS = re.compile(r"[0-9.eE+|-]*")
 _WHOLE_NUMBER = re.compile(r"([0-9]+)[.,]0")
 _THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
@@ -45,14 +47,11 @@ class Row:
 
     def text(self, column: str) -> str:
         """The cell, or "" if it is empty or the table has no such column."""
-        cell = self.cells.get(column, "")
-        return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
+        return unguarded(self.cells.get(column, ""))
 
     def label(self, column: str) -> str:
         """The name of a group, as it is first spelt in the column: "Walk" and "walk" are one."""
-        cell = self.text(column)
-        # A whole number gains a point when a program stores its column as floats.
-        cell = whole[1] if (whole := _WHOLE_NUMBER.fullmatch(cell)) else cell
+        cell = as_label(self.cells.get(column, ""))
         return self.spellings.setdefault((column, folded(cell)), cell)
 
     def numbers(self, *columns: str) -> list[float]:
@@ -82,6 +81,54 @@ class Row:
         return int(value)
 
 
+@dataclass(frozen=True)
+class Block:
+    """Some thousand rows, for a reader that takes a long table by columns. `lines` are their numbers."""
+
+    path: Path
+    separator: str
+    columns: list[str]
+    spellings: dict[tuple[str, str], str]
+    lines: list[int]
+    records: list[list[str]]
+
+    def row(self, place: int) -> Row:
+        cells = dict(zip(self.columns, map(str.strip, self.records[place]), strict=False))
+        return Row(self.path, self.lines[place], cells, self.separator, self.spellings)
+
+    def overflow(self, place: int) -> FileError | None:
+        if not "".join(self.records[place][len(self.columns) :]).strip():
+            return None
+        return self.row(place).error("more cells than the header has columns; is a decimal comma unquoted?")
+
+    def cells(self, column: str) -> list[str]:
+        """As stored, for `unguarded` or `as_label`; all empty if the table has no such column."""
+        if column not in self.columns:
+            return [""] * len(self.lines)
+        return list(map(str.strip, map(itemgetter(self.columns.index(column)), self.records)))
+
+    def plain_numbers(self, column: str) -> list[float] | None:
+        """NaN for an empty cell. None if any cell needs the closer look of `Row.number`."""
+        text = "|".join(self.cells(column))
+        text = text if self.separator == "," else text.replace(",", ".")
+        if not _PLAIN_NUMBERS.fullmatch(text) or text.count("|") >= len(self.lines):
+            return None
+        try:
+            return [float(cell) if cell else math.nan for cell in text.split("|")]
+        except ValueError:
+            return None
+
+
+def unguarded(cell: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from running it."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
+
+
+def as_label(cell: str) -> str:
+    """A whole number gains a point when a program stores its column as floats."""
+    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(cell)) else unguarded(cell)
+
+
 def folded(name: str) -> str:
     """The same for names that differ only in letter case, or in how a system spells accents."""
     return unicodedata.normalize("NFKC", name).casefold()
@@ -100,6 +147,18 @@ def read_table(
     `on_error` takes its error. `optional` names the other columns that the caller reads, so that a misspelt
     one is refused.
     """
+    for block in read_blocks(path, required, optional):
+        for place in range(len(block.lines)):
+            if (error := block.overflow(place)) is None:
+                yield block.row(place)
+            elif on_error is None:
+                raise error
+            else:
+                on_error(error)
+
+
+def read_blocks(path: Path, required: Columns, optional: Sequence[str] = ()) -> Iterator[Block]:
+    """The rows of `read_table`, those with too many cells among them, in blocks."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise FileError(path, f"is larger than the limit of {MAX_BYTES >> 30} GiB for a table")
@@ -110,21 +169,21 @@ def read_table(
             if _has_more_lines(path, MAX_ROWS + header_line):
                 raise FileError(path, f"has more rows than the limit of {MAX_ROWS:,}")
             file.seek(0)
-            spellings: dict[tuple[str, str], str] = {}
             reader = csv.reader(islice(file, header_line, None), delimiter=separator, skipinitialspace=True)
+            block, initial = Block(path, separator, columns, {}, [], []), columns[0][:1]
             for record in reader:
-                cells = [cell.strip() for cell in record]
-                if not any(cells) or (_name(cells[0]) == columns[0] and _names(cells) == columns):
+                first = record[0].strip() if record else ""
+                if not (first or "".join(record).strip()):
                     continue
-                by_name = dict(zip(columns, cells, strict=False))
-                row = Row(path, header_line + reader.line_num, by_name, separator, spellings)
-                if not any(cells[len(columns) :]):
-                    yield row
-                    continue
-                error = row.error("more cells than the header has columns; is a decimal comma unquoted?")
-                if on_error is None:
-                    raise error
-                on_error(error)
+                if first[:1].lower() == initial and _name(first) == columns[0] and _names(record) == columns:
+                    continue  # the header again, where two tables were joined
+                block.lines.append(header_line + reader.line_num)
+                block.records.append(record + [""] * (len(columns) - len(record)))
+                if len(block.lines) == _BLOCK_ROWS:
+                    yield block
+                    block = replace(block, lines=[], records=[])
+            if block.lines:
+                yield block
     except UnicodeDecodeError:
         raise FileError(path, "is not UTF-8 text; save it as CSV UTF-8") from None
     except (OSError, csv.Error) as error:
@@ -143,13 +202,10 @@ def refuse_misspelt(path: Path, columns: Collection[str], known: Collection[str]
 
 def _is_near(typed: str, name: str) -> bool:
     """One letter is wrong, missing or extra, or two are swapped. A long name may have a little more amiss."""
-    start = len(commonprefix([typed, name]))
-    end = len(commonprefix([typed[start:][::-1], name[start:][::-1]]))
-    wrong, right = typed[start : len(typed) - end], name[start : len(name) - end]
-    return (
-        max(len(wrong), len(right)) == 1
-        or wrong == right[::-1]
-        or SequenceMatcher(None, typed, name).ratio() > _NEARLY_THE_SAME
+    if SequenceMatcher(None, typed, name).ratio() > _NEARLY_THE_SAME:
+        return True
+    return len(typed) == len(name) and (
+        sum(map(str.__ne__, typed, name)) == 1 or sorted(typed) == sorted(name)
     )
 
 

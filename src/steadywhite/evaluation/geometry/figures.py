@@ -11,7 +11,7 @@ from steadywhite.arrays import Array, Floats
 from steadywhite.estimators.classical.edge_based import PAPER_SIDE
 from steadywhite.evaluation.geometry.observations import Observation
 from steadywhite.evaluation.geometry.study import Study
-from steadywhite.evaluation.geometry.validation import improved_row, paper_row
+from steadywhite.evaluation.geometry.validation import LEARNED_WHOLE, improved_row, paper_row
 from steadywhite.evaluation.report.blocks import Chart, Gallery
 from steadywhite.evaluation.report.previews import rendered, side_by_side
 from steadywhite.geometry.masks import hard_masks, stretched
@@ -23,7 +23,7 @@ from steadywhite.pixels.picture import Picture
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_SIDE, _OVERLAY_SIDE = 160, 420
+_SIDE, _LARGE_SIDE, _OVERLAY_SIDE = 160, 320, 420
 _EXAMPLES = 4
 _COMPARED = (
     *(paper_row("predicted", segmentation) for segmentation in ("none", "hard", "soft")),
@@ -41,7 +41,9 @@ def masks_figure(study: Study) -> Gallery:
             caption = f"{one.sample.name}, {layout.stage}: {name} masks of {', '.join(layout.segments)}"
             pictures.append((caption, side_by_side([shown, *greys])))
     return Gallery(
-        "Figure 3. Hard and soft masks, from the labels that the classifier learned from.", pictures
+        "Figure 3. Hard and soft masks, from the labels that the classifier learned from.",
+        pictures,
+        width=480,
     )
 
 
@@ -77,21 +79,22 @@ def segments_figure(study: Study) -> Gallery:
 
 
 def corrections_figure(study: Study) -> Gallery:
-    rows = (study.baseline, *_COMPARED)
+    rows = (study.baseline, *_COMPARED[:-1], LEARNED_WHOLE, _COMPARED[-1])
     order = np.argsort(study.errors[paper_row("predicted", "soft")] - study.errors[study.baseline])
     pictures = []
     for place in dict.fromkeys(order[[int(share * len(order)) for share in (0.05, 0.3, 0.95)]]):
-        one, picture = study.measured[place], study.measured[place].picture(_SIDE)
-        lights = [None, one.truth, *(study.estimates[row][place] for row in rows)]
-        errors = ", ".join(f"{study.errors[row][place]:.1f}\N{DEGREE SIGN}" for row in rows)
-        strip = side_by_side(_shown(picture, light) for light in lights)
-        pictures.append((f"{one.sample.name}, {one.scene.stage}: {errors}", strip))
+        one, picture = study.measured[place], study.measured[place].picture(_LARGE_SIDE)
+        lights = {f"{one.sample.name}, {one.scene.stage}": None, "The true light": one.truth}
+        lights |= {
+            f"{row}: {study.errors[row][place]:.1f}\N{DEGREE SIGN}": study.estimates[row][place]
+            for row in rows
+        }
+        pictures += [(name, _shown(picture, light, _LARGE_SIDE)) for name, light in lights.items()]
     caption = (
-        f"Figure 7. The input; then corrected by the true light, {study.baseline}, the paper's method "
-        "with no, hard and soft segmentation, and the improved one. The images rank at 5, 30 and 95% by "
-        "how much the soft masks gain."
+        "Figure 7. Each image as given, and then corrected by the true light and by six estimates, with "
+        "their errors. The images rank at 5, 30 and 95% by how much the paper's soft masks gain."
     )
-    return Gallery(caption, pictures)
+    return Gallery(caption, pictures, width=240)
 
 
 def _draw_errors(study: Study, figure: "Figure") -> None:
@@ -117,9 +120,9 @@ def _clearest(observations: Sequence[Observation]) -> list[Observation]:
     return list(best.values())[:_EXAMPLES]
 
 
-def _shown(picture: Picture, light: Floats | None = None) -> Array:
+def _shown(picture: Picture, light: Floats | None = None, side: int = _SIDE) -> Array:
     pixels = rendered(picture, light if light is not None and light.any() else None)
-    scale = _SIDE / max(pixels.shape[:2])
+    scale = side / max(pixels.shape[:2])
     return cv2.resize(pixels, None, fx=scale, fy=scale)
 
 

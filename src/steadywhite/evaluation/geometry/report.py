@@ -32,7 +32,7 @@ def section(study: Study, *, pictures: bool = True) -> Section:
     elif unlabelled := len(study.observations) - len(study.labelled):
         blocks.append(f"{unlabelled} images have no given stage; the predicted one stands in for it.")
     if not study.measured:
-        blocks.append("No lights are given, so Table 2 and Figures 5 and 7 are left out.")
+        blocks.append("No lights are given, so Tables 2 and 3 and Figures 5 and 7 are left out.")
     blocks += tables(study).values()
     wanted = (
         (figures.masks_figure, pictures),

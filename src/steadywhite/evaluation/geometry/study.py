@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from steadywhite.arrays import Floats
+from steadywhite.arrays import Array, Floats
 from steadywhite.datasets import Dataset
 from steadywhite.errors import FileError
 from steadywhite.estimators.combining.candidates import Candidates
@@ -52,6 +53,14 @@ class Study:
         return {
             name: candidate_errors(lights[:, None], truths)[:, 0] for name, lights in self.estimates.items()
         }
+
+    @cached_property
+    def scenes(self) -> Array:
+        """The number of each measured picture's scene. The frames of a clip share one."""
+        numbers = np.empty(len(self.measured), int)
+        for number, scene in enumerate(chain.from_iterable(cameras_of(self.measured))):
+            numbers[scene] = number
+        return numbers
 
     @cached_property
     def baseline(self) -> str:

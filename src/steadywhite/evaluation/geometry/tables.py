@@ -1,16 +1,30 @@
-"""Tables 1 and 2."""
+"""Tables 1 and 2 of the paper, and a third that tells where the gain comes from."""
 
-import numpy as np
+from collections.abc import Iterator, Sequence
 
+from steadywhite.evaluation.geometry import validation
 from steadywhite.evaluation.geometry.precision import mean_precisions
 from steadywhite.evaluation.geometry.study import Study
 from steadywhite.evaluation.geometry.validation import FOLDS
+from steadywhite.evaluation.metrics.statistics import (
+    RESAMPLES,
+    bootstrap,
+    summarize,
+    unit_means,
+    wilcoxon_tests,
+)
 from steadywhite.evaluation.report.blocks import Cell, Noted, Table
 from steadywhite.geometry.templates import STAGES
 
 COLUMNS = ("dataset", "table", "row", "column", "value")
 _PUBLISHED = (0.65, 0.34, 0.34, 0.67, 0.16, 0.16, 0.12, 0.15, 0.37, 0.46, 0.41, 0.15, 0.19)
-_STATISTICS = {"Mean": np.mean, "Median": np.median}
+_STATISTICS = ("mean", "median")
+_P = "p, Holm"
+_CHANGES = ("Change of mean", "Change of median", _P, "Mean is")
+_HOW_SURE = (
+    f"The 95% intervals are from {RESAMPLES} paired draws of images or clips, and p from Wilcoxon's "
+    "signed-rank test. The mean is called better or worse where its interval lies to one side of 0."
+)
 
 
 def precision_table(study: Study) -> Table:
@@ -26,34 +40,69 @@ def precision_table(study: Study) -> Table:
 
 
 def error_table(study: Study) -> Table:
-    def cell(name: str, statistic: str) -> Cell:
-        value, base = (float(_STATISTICS[statistic](study.errors[one])) for one in (name, study.baseline))  # type: ignore[operator]
-        return (
-            value if name in study.candidates.names or not base else Noted(value, f"{value / base - 1:+.0%}")
-        )
-
+    others = [name for name in study.errors if name != study.baseline]
+    changes = dict(zip(others, _changes(study, [(study.baseline, name) for name in others]), strict=True))
+    rows = [
+        [name, *(summarize(errors)[one] for one in _STATISTICS), *changes.get(name, [None] * len(_CHANGES))]
+        for name, errors in study.errors.items()
+    ]
     caption = (
         f"Table 2. Angular error in degrees on {len(study.measured)} images, and its change from "
-        f"{study.baseline}, the best single estimator. Each camera learns from its own images. The paper's "
-        f"rows leave one image or clip out; natural statistics and the improved rows take {FOLDS} folds."
+        f"{study.baseline}, the single estimator with the lowest median. Each camera learns from its own "
+        f"images. The paper's rows leave one image or clip out; natural statistics and the improved rows "
+        f"take {FOLDS} folds. {_HOW_SURE}"
     )
-    rows = [[name, *(cell(name, statistic) for statistic in _STATISTICS)] for name in study.errors]
-    return Table(caption, ("Method", *_STATISTICS), rows, lowest=tuple(_STATISTICS))
+    return Table(caption, ("Method", "Mean", "Median", *_CHANGES), rows, lowest=("Mean", "Median"))
+
+
+def ablation_table(study: Study) -> Table:
+    full = validation.improved_row("predicted")
+    steps = {
+        "Averaging the estimators, against the best one": (study.baseline, validation.EQUAL_WHOLE),
+        "Learned weights, without geometry": (validation.EQUAL_WHOLE, validation.LEARNED_WHOLE),
+        "Learned weights, with geometry": (validation.EQUAL_SEGMENTS, full),
+        "Geometry, with equal weights": (validation.EQUAL_WHOLE, validation.EQUAL_SEGMENTS),
+        "Geometry, with learned weights": (validation.LEARNED_WHOLE, full),
+        "Of that, knowing the stage": (validation.LEARNED_WHOLE, validation.LEARNED_BY_STAGE),
+        "Of that, the segments": (validation.LEARNED_BY_STAGE, full),
+    }
+    rows = [[step, *cells] for step, cells in zip(steps, _changes(study, list(steps.values())), strict=True)]
+    caption = f"Table 3. What each step adds to the error, in degrees; below 0 is a gain. {_HOW_SURE}"
+    return Table(caption, ("Step", *_CHANGES), rows)
+
+
+def _changes(study: Study, pairs: Sequence[tuple[str, str]]) -> Iterator[list[Cell]]:
+    """From the first row of Table 2 in each pair to the second, under `_CHANGES`."""
+    by_scene = {name: unit_means(errors, study.scenes) for name, errors in study.errors.items()}
+    for pair, test in zip(pairs, wilcoxon_tests(by_scene, pairs), strict=True):
+        before, after = (study.errors[name] for name in pair)
+        intervals, cells = bootstrap(after, study.scenes, before), list[Cell]()
+        for one in _STATISTICS:
+            change = summarize(after)[one] - summarize(before)[one]
+            cells.append(Noted(change, "{:.2f} to {:.2f}".format(*intervals[one])))
+        low, high = intervals["mean"]
+        verdict = "better" if high < 0 else "worse" if low > 0 else "unclear"
+        yield [*cells, f"{test['p_holm']:.4f}", verdict]
 
 
 def tables(study: Study) -> dict[int, Table]:
     """By number, those that the data set has the labels for."""
     return ({1: precision_table(study)} if study.labelled else {}) | (
-        {2: error_table(study)} if study.measured else {}
+        {2: error_table(study), 3: ablation_table(study)} if study.measured else {}
     )
 
 
-def records(study: Study) -> list[tuple[object, ...]]:
-    """Every number of the tables, under `COLUMNS`."""
-    return [
-        (study.dataset.name, number, row[0].text, column, round(cell.number, 6))
-        for number, table in tables(study).items()
-        for row in table.shown()
-        for column, cell in zip(table.columns, row, strict=True)
-        if cell.number is not None
-    ]
+def records(study: Study) -> Iterator[tuple[object, ...]]:
+    """Every number of the tables, under `COLUMNS`. The ends of an interval follow its value."""
+    for number, table in tables(study).items():
+        for row in table.shown():
+            for column, cell in zip(table.columns, row, strict=True):
+                values = {
+                    column: float(cell.text) if column == _P and cell.text[0].isdigit() else cell.number
+                }
+                if cell.note:
+                    ends = map(float, cell.note.split(" to "))
+                    values |= zip((f"{column}, low", f"{column}, high"), ends, strict=True)
+                for name, value in values.items():
+                    if value is not None:
+                        yield study.dataset.name, number, row[0].text, name, round(value, 6)

@@ -16,6 +16,11 @@ from steadywhite.evaluation.geometry.observations import Observation, Stacked
 FOLDS = 10
 _WORDS = {"none": "without segmentation", "hard": "hard segmentation", "soft": "soft segmentation"}
 
+# With the improved row, these cross the two things that it adds: learned weights, and geometry.
+EQUAL_WHOLE, EQUAL_SEGMENTS = "Equal weights, whole picture", "Equal weights, fitted segments"
+LEARNED_WHOLE = "Improved (no stages): learned weights"
+LEARNED_BY_STAGE = "Improved (predicted stages): learned weights, no segments"
+
 Scenes = list[list[int]]
 
 
@@ -53,7 +58,10 @@ def validated_estimates(observations: Sequence[Observation], names: Sequence[str
         for segmentation in PAPER_SEGMENTATIONS:
             rows[paper_row(source, segmentation)] = _by_choice(given, tested, segmentation, truths, cameras)
     unstaged = Stacked(0 * predicted.stages, predicted.lights, predicted.sizes)
-    rows["Improved (no stages): learned weights"] = _by_blend(unstaged, "none", truths, cameras)
+    rows[EQUAL_WHOLE] = _by_equal_weights(predicted, "none")
+    rows[EQUAL_SEGMENTS] = _by_equal_weights(predicted, "fitted")
+    rows[LEARNED_WHOLE] = _by_blend(unstaged, "none", truths, cameras)
+    rows[LEARNED_BY_STAGE] = _by_blend(predicted, "none", truths, cameras)
     for source, tested in sources.items():
         rows[improved_row(source)] = _by_blend(tested, "fitted", truths, cameras)
     return rows
@@ -98,6 +106,11 @@ def _by_statistics(
             tested, Clusters.fit(features[taught], errors[taught]).choose(features[tested])
         ]
     return lights
+
+
+def _by_equal_weights(evidence: Stacked, name: str) -> Floats:
+    opinions = Opinions(evidence.lights[name], evidence.sizes)
+    return opinions.blend(np.zeros(opinions.cues.shape))
 
 
 def _by_blend(evidence: Stacked, name: str, truths: Floats, cameras: list[Scenes]) -> Floats:

@@ -1,7 +1,7 @@
 """Pareto fronts and Borda ranks: section 6 of Buzzelli and Erba. Lower is better throughout."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,7 @@ from steadywhite.evaluation.metrics.statistics import known_mean
 CRITERIA = {
     "temporal": ("mic", "std"),
     "spatial": ("spatial_std",),
-    "error": ("recovery", "reproduction", "spatial_recovery", "spatial_reproduction"),
+    "error": ("recovery", "reproduction", "spatial_recovery", "spatial_reproduction", "angular"),
     "time": ("milliseconds",),
 }
 PAPER_WEIGHTS = {"temporal": 1.0, "spatial": 1.0, "error": 1.0, "time": 0.0}
@@ -80,13 +80,23 @@ def _has(row: Mapping[str, Any], column: str) -> bool:
 
 
 def borda(
-    values: Mapping[str, Mapping[str, float]], weights: Mapping[str, float] | None = None
+    values: Mapping[str, Mapping[str, float]],
+    weights: Mapping[str, float] | None = None,
+    mostly_failed: Container[str] = (),
 ) -> list[Standing]:
-    """Rank in each criterion, average the ranks by weight, and rank again. The best comes first."""
+    """Rank in each criterion, average the ranks by weight, and rank again. The best comes first.
+
+    Failing is steady and quick, so a method that `mostly_failed` is last in every criterion but the error.
+    """
     shares = checked_weights(weights)
     counted = [criterion for criterion in values if shares[criterion]]
     methods = [m for m in values[counted[0]] if all(m in values[c] for c in counted)] if counted else []
-    places = {c: ranks({m: values[c][m] for m in methods if m in values[c]}) for c in values}
+    places = {
+        c: ranks(
+            {m: math.inf if m in mostly_failed and c != "error" else found[m] for m in methods if m in found}
+        )
+        for c, found in values.items()
+    }
     total = sum(shares[criterion] for criterion in counted)
     overall = ranks({m: sum(shares[c] * places[c][m] for c in counted) / total for m in methods}, decimals=9)
     return [

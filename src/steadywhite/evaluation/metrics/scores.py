@@ -8,9 +8,10 @@ import numpy as np
 
 from steadywhite.arrays import Array, Floats, Mask
 from steadywhite.color.angles import recovery_error, reproduction_error
-from steadywhite.errors import notify
+from steadywhite.errors import notify, unknown_name
 from steadywhite.evaluation.measurements import Measurements
-from steadywhite.evaluation.metrics.boxes import SCALES
+from steadywhite.evaluation.metrics.boxes import SCALES, WINDOWS_PER_SCALE
+from steadywhite.evaluation.metrics.differences import DIFFERENCES
 from steadywhite.evaluation.metrics.ranking import pareto_front
 from steadywhite.evaluation.metrics.sequences import divide, find_shots, stability_of
 from steadywhite.evaluation.metrics.statistics import (
@@ -25,6 +26,7 @@ from steadywhite.evaluation.protocol import BASELINE, Stable
 
 ERRORS = {"recovery": recovery_error, "reproduction": reproduction_error}
 TEMPORAL_MEASURES = ("mic", "std", *ERRORS)
+_AT_ONCE = 1 << 14
 
 
 class Scores:
@@ -38,6 +40,10 @@ class Scores:
         self.measurements, self.name = measurements, measurements.name
         self.frames, self.methods = measurements.frames, measurements.methods
         self.has_truth = bool((~np.isnan(self.frames.truth)).any())
+        self.has_pairs = any(sample.right_version for sample in self.frames.samples)
+        # The measures of error that this data set allows, and the one that charts and galleries show.
+        self.error_names = (*ERRORS,) * self.has_truth + DIFFERENCES * self.has_pairs
+        self.main_error = (*self.error_names, "recovery")[0]
         self.shots = find_shots(self.frames)
         self.division = divide(stability_of(self.frames.truth, self.shots), stable)
         if stable != "all" and np.isnan(self.division.measures).all():
@@ -63,22 +69,65 @@ class Scores:
 
     @cached_property
     def units(self) -> Array:
-        """The shot of each frame. Each photo outside a sequence has a higher number of its own."""
+        """The shot of each frame. Each photo outside a sequence has a higher number of its own.
+
+        Pictures with the same right version show one scene, and share a number.
+        """
         units = np.full(len(self.frames), -1)
         for number, shot in enumerate(self.shots):
             units[shot.span] = number
-        units[units < 0] = len(self.shots) + np.arange(np.count_nonzero(units < 0))
+        scenes = np.arange(len(units))
+        if self.has_pairs:
+            scenes = np.array([str(sample.right_version or sample.path) for sample in self.frames.samples])
+        units[units < 0] = len(self.shots) + np.unique(scenes[units < 0], return_inverse=True)[1]
         return units
 
     def errors(self, method: str, error: str = "recovery") -> Floats:
-        """For each image."""
-        return ERRORS[error](self.methods[method].lights, self.frames.truth)
+        """For each image: "recovery" or "reproduction", or for pairs "ciede2000", "mse" or "angular"."""
+        found = self.methods[method]
+        if error in ERRORS:
+            return self._angles(error, found.lights)
+        if error not in DIFFERENCES:
+            raise unknown_name("error", error, (*ERRORS, *DIFFERENCES))
+        if found.differences is None:
+            return np.full(len(self.frames), np.nan)
+        return found.differences[:, DIFFERENCES.index(error)]
+
+    def _angles(self, error: str, lights: Floats) -> Floats:
+        """In parts, as the formulas' own arrays would take many times the memory of a long table."""
+        angles = np.full(len(lights), np.nan)
+        for part in (
+            slice(start, start + _AT_ONCE) for start in range(0, len(lights) * self.has_truth, _AT_ONCE)
+        ):
+            angles[part] = ERRORS[error](lights[part], self.frames.truth[part])
+        return angles
+
+    def failures(self, method: str) -> str:
+        """How often the method failed, in words; empty if never."""
+        counts = {
+            "images": np.count_nonzero(self.methods[method].failed),
+            "windows": self.methods[method].failed_windows,
+        }
+        told = [
+            f"{count:,} of {self._asked(method)[kind]:,} {kind}" for kind, count in counts.items() if count
+        ]
+        return f"failed on {' and '.join(told)}" if told else ""
+
+    def _asked(self, method: str) -> dict[str, int]:
+        windows = self.methods[method].windows
+        frames = 0 if windows is None else np.count_nonzero(~np.isnan(windows[:, 0, 0]))
+        return {"images": len(self.frames), "windows": int(frames) * len(SCALES) * WINDOWS_PER_SCALE}
+
+    def mostly_failed(self, method: str) -> bool:
+        """Such a method is little more than doing nothing, and looks as steady."""
+        found, asked = self.methods[method], self._asked(method)
+        return bool(2 * found.failed.sum() > asked["images"] or 2 * found.failed_windows > asked["windows"])
 
     def temporal(self, lights: Floats) -> dict[str, float]:
         mic, std = stability_of(lights, self.shots)[self.kept].T
         figures = {"mic": known_mean(mic), "std": known_mean(std)}
-        for name, error in ERRORS.items():
-            means = unit_means(error(lights, self.frames.truth), self.units)
+        for name in ERRORS:
+            means = unit_means(self._angles(name, lights), self.units)
             figures[name] = known_mean(np.delete(means, np.flatnonzero(~self.kept)))
         return figures
 
@@ -109,35 +158,45 @@ class Scores:
             **{f"spatial_{name}": spatial.get(name, np.nan) for name in WINDOW_MEASURES},
             **{f"{e}_{name}": v for e in ERRORS for name, v in summarize(self.errors(method, e)).items()},
             "milliseconds": estimates.milliseconds,
-            "images": int(np.count_nonzero(~np.isnan(estimates.lights[:, 0]))),
+            "images": len(self.frames),
             "trained_on_test_set": estimates.trained_on_test_set,
+            "failed": int(np.count_nonzero(estimates.failed)),
+            "failed_windows": estimates.failed_windows,
+            **{
+                name: value for error in DIFFERENCES for name, value in self._quartiles(method, error).items()
+            },
         }
+
+    def _quartiles(self, method: str, error: str) -> dict[str, float]:
+        """With the mean, as tables of rendered pictures give them."""
+        errors = self.errors(method, error) if self.has_pairs else np.empty(0)
+        quartiles = np.nanpercentile(errors, (25, 50, 75)).tolist() if errors.size else [np.nan] * 3
+        names = (f"{error}_{name}" for name in ("q1", "median", "q3"))
+        return {error: known_mean(errors), **dict(zip(names, quartiles, strict=True))}
 
     def column(self, name: str) -> dict[str, float]:
         """One column of the summary, by method; empty if it was not measured."""
         return {row["method"]: row[name] for row in self.summary if not np.isnan(row[name])}
 
     def front(self, measure: str) -> list[str]:
-        """The Pareto front of the recovery error and another column, among the methods that do something."""
-        errors, values = self.column("recovery"), self.column(measure)
-        errors.pop(BASELINE, None)
-        return pareto_front(
-            {method: (errors[method], values[method]) for method in errors if method in values}
-        )
+        """The Pareto front of the main error and another column, among the methods that do something."""
+        errors, values = self.column(self.main_error), self.column(measure)
+        rivals = (m for m in errors if m in values and m != BASELINE and not self.mostly_failed(m))
+        return pareto_front({method: (errors[method], values[method]) for method in rivals})
 
     @cached_property
     def intervals(self) -> dict[str, dict[str, dict[str, tuple[float, float]]]]:
         """95% bootstrap intervals, by method, error and statistic."""
-        return {m: {e: bootstrap(self.errors(m, e), self.units) for e in ERRORS} for m in self.methods}
+        return {
+            m: {e: bootstrap(self.errors(m, e), self.units) for e in self.error_names} for m in self.methods
+        }
 
     @cached_property
     def tests(self) -> dict[str, list[dict[str, Any]]]:
         """Wilcoxon tests for each error. A sequence counts once, as its frames are not independent."""
-        if not self.has_truth:
-            return {}
         return {
             error: wilcoxon_tests({m: unit_means(self.errors(m, error), self.units) for m in self.methods})
-            for error in ERRORS
+            for error in self.error_names
         }
 
     def by_camera(self) -> dict[str, dict[str, float]]:

@@ -5,27 +5,9 @@ import numpy as np
 from steadywhite.arrays import Floats
 from steadywhite.color.angles import recovery_error, reproduction_error
 from steadywhite.color.arc import rgb_to_arc
-from steadywhite.estimators.base import Estimator
-from steadywhite.estimators.classical.edge_based import EdgeBased
 from steadywhite.evaluation.metrics.boxes import SCALES, WINDOWS_PER_SCALE
-from steadywhite.evaluation.run.window_sharing import SharedNorms
-from steadywhite.pixels.picture import Picture
 
 WINDOW_MEASURES = ("std", "recovery", "reproduction")
-
-
-def windowed(picture: Picture, estimator: Estimator) -> Picture:
-    """The picture that the windows are cut from.
-
-    The edge-based methods get it at their working size, as in the paper, so that sigma covers the same part
-    of the scene in every window.
-    """
-    return picture.within(estimator.max_side) if isinstance(estimator, EdgeBased) else picture
-
-
-def shortcut(estimator: Estimator, frame: Picture) -> SharedNorms | None:
-    """A quicker way to the same estimates of the frame's windows, if the method has one."""
-    return SharedNorms(estimator, frame) if type(estimator) is EdgeBased else None
 
 
 def window_measures(lights: Floats, truth: Floats) -> Floats:

@@ -77,11 +77,12 @@ class Chart:
 
 @dataclass(frozen=True)
 class Gallery:
-    """Pictures as H x W x 3 uint8 sRGB, each with its caption."""
+    """Pictures as H x W x 3 uint8 sRGB, each with its caption, and at least `width` pixels on the page."""
 
     caption: str
     pictures: Sequence[tuple[str, Array]]
     folded: bool = False
+    width: int = 300
 
 
 @dataclass(frozen=True)

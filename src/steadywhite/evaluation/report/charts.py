@@ -21,6 +21,7 @@ from steadywhite.evaluation.protocol import BASELINE
 
 AXIS_TITLES = {
     "recovery": "Recovery error (degrees)",
+    "ciede2000": "CIEDE2000",
     "mic": "MIC (degrees)",
     "std": "STD (degrees)",
     "spatial_std": "STD of the windows at 90% (degrees)",
@@ -39,6 +40,11 @@ def label(name: str, length: int = 32) -> str:
     return f" {text}" if text.startswith("_") else text
 
 
+def _named(scores: Scores, method: str, length: int = 32) -> str:
+    failures = scores.failures(method).replace(" and ", "\nand ")
+    return label(method, length) + f"\n({failures})" * bool(failures)
+
+
 def _style(scores: Scores, method: str) -> dict[str, Any]:
     place = list(scores.methods).index(method)
     color = "#999999" if method == BASELINE else _COLORS[place % len(_COLORS)]
@@ -46,7 +52,7 @@ def _style(scores: Scores, method: str) -> dict[str, Any]:
         "color": color,
         "marker": _MARKERS[place % len(_MARKERS)],
         "markersize": 6,
-        "label": label(method),
+        "label": _named(scores, method),
     }
 
 
@@ -100,15 +106,15 @@ def draw_examples(
 
 
 def draw_fronts(scores: Scores, measures: Sequence[str], figure: Figure) -> None:
-    """Figures 4 and 5: each measure against the recovery error, with the Pareto front."""
-    errors, panels = scores.column("recovery"), figure.subplots(1, len(measures), squeeze=False)[0]
+    """Figures 4 and 5: each measure against the error, with the Pareto front."""
+    errors, panels = scores.column(scores.main_error), figure.subplots(1, len(measures), squeeze=False)[0]
     for axes, measure in zip(panels, measures, strict=True):
         values, front = scores.column(measure), scores.front(measure)
         xs, ys = [errors[method] for method in front], [values[method] for method in front]
         axes.plot(xs, ys, "--", color="#777777", linewidth=1, label="Pareto front")
         for method in (method for method in values if method in errors):
             axes.plot(errors[method], values[method], linestyle="", **_style(scores, method))
-        axes.set(xlabel=AXIS_TITLES["recovery"], ylabel=AXIS_TITLES[measure])
+        axes.set(xlabel=AXIS_TITLES[scores.main_error], ylabel=AXIS_TITLES[measure])
         if measure == "milliseconds":
             axes.set_yscale("log")
             axes.yaxis.set_major_formatter(FormatStrFormatter("%g"))
@@ -135,7 +141,7 @@ def draw_temporal_bars(scores: Scores, figure: Figure) -> None:
             values = [scores.column(prefix + measure).get(method, np.nan) for method in methods]
             axes.barh(places + shift, values, 0.4, label=name, color=_COLORS[shift > 0])
         axes.set_xlabel(AXIS_TITLES[measure])
-    panels[0].set_yticks(places, [label(method) for method in methods])
+    panels[0].set_yticks(places, [_named(scores, method) for method in methods])
     panels[0].invert_yaxis()
     _legend(figure, panels[0])
 
@@ -156,7 +162,7 @@ def draw_scales(scores: Scores, figure: Figure) -> None:
     _legend(figure, panels[0])
 
 
-def arc_panels(scores: Scores) -> dict[str, Floats]:
+def _arc_panels(scores: Scores) -> dict[str, Floats]:
     """With a ground truth, the cast that each method leaves behind; without, its estimates."""
     lights = {method: found.lights for method, found in scores.methods.items()}
     if scores.has_truth:
@@ -164,7 +170,8 @@ def arc_panels(scores: Scores) -> dict[str, Floats]:
     return {method: _thinned(rgb_to_arc(rgb)) for method, rgb in lights.items()}
 
 
-def draw_arc(panels: Mapping[str, Floats], figure: Figure) -> None:
+def draw_arc(scores: Scores, figure: Figure) -> None:
+    panels = _arc_panels(scores)
     radii = np.nan_to_num(np.concatenate([np.hypot(*points.T) for points in panels.values()]))
     step = 5 if np.percentile(radii, 99) < 20 else 10
     reach = step * max(1, math.ceil(np.percentile(radii, 99) / step))
@@ -181,7 +188,7 @@ def draw_arc(panels: Mapping[str, Floats], figure: Figure) -> None:
         opacity = min(0.9, max(0.25, 100 / len(points)))
         axes.plot(*points.T, ".", color=_COLORS[0], markersize=4, mew=0, alpha=opacity, rasterized=True)
         limits = (-1.15 * reach, 1.15 * reach)
-        axes.set(title=label(method, 26), xlim=limits, ylim=limits, aspect="equal")
+        axes.set(title=_named(scores, method, 26), xlim=limits, ylim=limits, aspect="equal")
 
 
 def _thinned(points: Floats) -> Floats:

@@ -1,6 +1,9 @@
 """Tables for a paper. They need the booktabs package."""
 
+import re
+import unicodedata
 from collections.abc import Iterable, Sequence
+from textwrap import wrap
 
 from steadywhite.evaluation.report.blocks import Shown, Table
 
@@ -14,29 +17,51 @@ _ESCAPES = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
-        # After a line break these would be read as its options.
+        # After a line break or a rule these would be read as its options.
         "[": "{[}",
         "*": "{*}",
-        "\N{EN DASH}": "--",
+        '"': r"\texttt{\char34}",
+        "`": r"\textasciigrave{}",
     }
 )
+# Of all else, what pdfLaTeX can set with its default fonts: these, and letters with one of these accents.
+_KNOWN = "\N{EN DASH}\N{EM DASH}\N{MULTIPLICATION SIGN}°±µßæÆœŒøØłŁ"
+_ACCENTED = re.compile(
+    "[A-Za-z][\u0300\u0301\u0302\u0303\u0308]|[AaUu]\u030a|[CcSs]\u0327|[CcDdEeNnRrSsTtZz]\u030c"
+)
+_HEAD = r"""% Needs \usepackage{booktabs}
+% A character that pdfLaTeX cannot set shows as its number. With a font that has it, define this as {#2}.
+\providecommand{\unicodechar}[2]{[U+#1]}
+"""
+# A float cannot run over the end of a page.
+_MOST_ROWS = 36
 
 
 def latex_tables(tables: Iterable[tuple[str, Table]]) -> str:
     """Each table comes with the title of its section."""
-    return "\n".join([r"% Needs \usepackage{booktabs}", *(_table(title, table) for title, table in tables)])
+    parts = [_HEAD]
+    for title, table in tables:
+        rows = table.shown()
+        for start in range(0, len(rows), _MOST_ROWS):
+            caption = f"{title}. {'Continued.' if start else table.caption}"
+            parts.append(_table(caption, table.columns, rows[start : start + _MOST_ROWS]))
+    return "\n".join(parts)
 
 
-def _table(title: str, table: Table) -> str:
-    rows = table.shown()
-    numeric = [any(row[place].number is not None for row in rows) for place in range(len(table.columns))]
+def _table(caption: str, columns: Sequence[str], rows: Sequence[Sequence[Shown]]) -> str:
+    numeric = [any(row[place].number is not None for row in rows) for place in range(len(columns))]
     lines = [
-        r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{f'{title}. {table.caption}'.translate(_ESCAPES)}}}",
+        r"\begin{table}[htbp]",
+        r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+        rf"\caption{{{_text(caption)}}}",
         rf"\begin{{tabular}}{{{''.join('r' if is_number else 'l' for is_number in numeric)}}}",
         r"\toprule",
-        _row([column.translate(_ESCAPES) for column in table.columns]),
+        _row(
+            [
+                _stacked([_text(line) for line in wrap(column, 12, break_long_words=False)], "b", is_number)
+                for column, is_number in zip(columns, numeric, strict=True)
+            ]
+        ),
         r"\midrule",
         *(_row([_cell(cell) for cell in row]) for row in rows),
         r"\bottomrule",
@@ -51,6 +76,27 @@ def _row(cells: Sequence[str]) -> str:
 
 
 def _cell(cell: Shown) -> str:
-    text = cell.text.translate(_ESCAPES)
-    note = rf" {{\scriptsize {cell.note.translate(_ESCAPES)}}}" if cell.note else ""
-    return (rf"\textbf{{{text}}}" if cell.is_best else text) + note
+    """A note goes below its cell, which keeps a table with intervals within the width of a page."""
+    text = _text(cell.text) if cell.number is None else cell.text.replace("-", "$-$")
+    notes = [rf"{{\tiny {_text(line)}}}" for line in wrap(cell.note, 32)]
+    return _stacked([rf"\textbf{{{text}}}" if cell.is_best else text, *notes], "t", cell.number is not None)
+
+
+def _stacked(lines: Sequence[str], anchor: str, is_number: bool) -> str:
+    if len(lines) < 2:
+        return "".join(lines)
+    body = r"\\".join(lines)
+    return rf"\begin{{tabular}}[{anchor}]{{@{{}}{'r' if is_number else 'l'}@{{}}}}{body}\end{{tabular}}"
+
+
+def _text(text: str) -> str:
+    escaped = unicodedata.normalize("NFC", text).translate(_ESCAPES)
+    # Two hyphens or apostrophes in a row would be set as one sign.
+    escaped = re.sub(r"([-'])(?=\1)", r"\1{}", escaped)
+    return re.sub(r"[^\x00-\x7f]", lambda found: _beyond_ascii(found[0]), escaped)
+
+
+def _beyond_ascii(character: str) -> str:
+    if character in _KNOWN or _ACCENTED.fullmatch(unicodedata.normalize("NFD", character)):
+        return character
+    return rf"\unicodechar{{{ord(character):04X}}}{{{character * character.isprintable()}}}"

@@ -11,6 +11,7 @@ import numpy as np
 
 from steadywhite.color.angles import unit
 from steadywhite.evaluation.metrics.boxes import SCALES
+from steadywhite.evaluation.metrics.differences import DIFFERENCES
 from steadywhite.evaluation.metrics.scores import ERRORS, Scores
 from steadywhite.evaluation.report import files
 from steadywhite.evaluation.report.blocks import Section
@@ -18,11 +19,12 @@ from steadywhite.evaluation.results import Evaluation
 from steadywhite.io.tables import write_table
 from steadywhite.version import __version__
 
-RESULTS_VERSION = 1
+RESULTS_VERSION = 2
 _IMAGE_COLUMNS = (
     *("dataset", "file", "sequence", "frame", "camera", "method", "r", "g", "b"),
     *("true_r", "true_g", "true_b", *ERRORS, "tracked_r", "tracked_g", "tracked_b"),
     *(f"spatial_std_{scale}" for scale in SCALES),
+    *(*DIFFERENCES, "failed"),
 )
 _SEQUENCE_COLUMNS = (
     *("dataset", "sequence", "file", "frame", "frames", "mic", "std"),
@@ -75,15 +77,17 @@ def _image_rows(scores: Scores) -> Iterator[list[object]]:
             np.full((len(frames), len(SCALES)), np.nan) if found.windows is None else found.windows[..., 0]
         )
         errors = [scores.errors(method, error) for error in ERRORS]
-        numbers = np.column_stack([found.lights, truth, *errors, tracked, spread]).round(7)
-        for i in np.flatnonzero(~np.isnan(found.lights[:, 0])).tolist():
+        differences = [scores.errors(method, error) for error in DIFFERENCES]
+        numbers = np.column_stack([found.lights, truth, *errors, tracked, spread, *differences]).round(7)
+        for i, failed in enumerate(found.failed.tolist()):
             place = (
                 frames.files[i],
                 shots[i],
                 int(frames.numbers[i]) if shots[i] else None,
                 frames.cameras[i],
             )
-            yield [scores.name, *place, method, *(None if math.isnan(n) else n for n in numbers[i].tolist())]
+            cells = (None if math.isnan(number) else number for number in numbers[i].tolist())
+            yield [scores.name, *place, method, *cells, failed]
 
 
 def write_results(file: TextIO, evaluation: Evaluation) -> None:
@@ -108,7 +112,7 @@ def _dataset_results(scores: Scores) -> dict[str, Any]:
         "protocol": {**scores.measurements.facts, "Sequences used": scores.selection},
         "images": len(scores.frames),
         "spatial": {method: scores.spatial(method) for method in scores.methods},
-        "intervals": scores.intervals if scores.has_truth else {},
+        "intervals": scores.intervals if scores.error_names else {},
         "wilcoxon": scores.tests,
         "pareto": {
             measure: scores.front(measure) for measure in ("mic", "std", "spatial_std", "milliseconds")

@@ -11,7 +11,7 @@ from steadywhite.evaluation.metrics.sequences import divide, stability_of
 from steadywhite.evaluation.protocol import BASELINE
 from steadywhite.evaluation.report import charts, tables
 from steadywhite.evaluation.report.blocks import Alert, Block, Chart, Facts, Gallery, Section, Table
-from steadywhite.evaluation.report.previews import rendered, side_by_side, small_pictures
+from steadywhite.evaluation.report.previews import rendered, right_version, side_by_side, small_pictures
 from steadywhite.evaluation.results import Evaluation
 
 _LISTED_PROBLEMS = 500
@@ -41,10 +41,11 @@ def _overview(evaluation: Evaluation) -> Iterator[Block]:
             yield Alert(
                 f"{row['method']} was trained on the test set {row['dataset']}: do not compare it there."
             )
-    if evaluation.problems:
+    yield from (Alert(f"{failure}.") for failure in evaluation.failures)
+    if faults := sum(problem.method is None for problem in evaluation.problems):
         yield Alert(
-            f"The figures lack {len(evaluation.problems)} of the images, rows or estimates. The last section "
-            f"names the first {_LISTED_PROBLEMS}, and results.json names all."
+            f"{faults} of the images or rows could not be used. The last section names the first "
+            f"{_LISTED_PROBLEMS} problems, and results.json names all."
         )
     yield from (tables.headline(scores) for scores in evaluation.datasets if len(scores.frames))
     if evaluation.ranking:
@@ -52,16 +53,17 @@ def _overview(evaluation: Evaluation) -> Iterator[Block]:
 
 
 def _accuracy(scores: Scores) -> Iterator[Block]:
-    if not scores.has_truth:
+    if not scores.error_names:
         return
-    yield from (tables.errors(scores, error) for error in ERRORS)
+    for error in scores.error_names:
+        yield (tables.errors if error in ERRORS else tables.differences)(scores, error)
     if scores.by_camera():
         yield tables.cameras(scores)
     if len(scores.methods) > 1:
         yield tables.wilcoxon(scores)
-    yield _arc_chart(
-        scores, "The cast left by each method (truth / estimate) in ARC; the centre is no error."
-    )
+    if scores.has_truth:
+        caption = "The cast left by each method (truth / estimate) in ARC; the centre is no error."
+        yield _arc_chart(scores, caption)
     if measures := [measure for measure in ("spatial_std", "milliseconds") if scores.front(measure)]:
         caption = "What accuracy costs. No method is better in both ways than one on the Pareto front."
         yield Chart(f"{scores.name} costs", caption, partial(charts.draw_fronts, scores, measures))
@@ -69,7 +71,7 @@ def _accuracy(scores: Scores) -> Iterator[Block]:
 
 def _arc_chart(scores: Scores, caption: str) -> Chart:
     size = (10, 2.1 * -(-len(scores.methods) // charts.ARC_COLUMNS))
-    return Chart(f"{scores.name} arc", caption, partial(charts.draw_arc, charts.arc_panels(scores)), size)
+    return Chart(f"{scores.name} arc", caption, partial(charts.draw_arc, scores), size)
 
 
 def _temporal(scores: Scores, with_pictures: bool) -> Iterator[Block]:
@@ -127,11 +129,11 @@ def _spatial(scores: Scores) -> Iterator[Block]:
 
 
 def _worst_cases(scores: Scores, count: int) -> Iterator[Block]:
-    """By recovery error, or without a ground truth by the spread of the largest windows."""
+    """By the main error, or without a ground truth by the spread of the largest windows."""
     badness = {}
     for method, found in scores.methods.items():
-        if method != BASELINE and scores.has_truth:
-            badness[method] = scores.errors(method)
+        if method != BASELINE and scores.error_names:
+            badness[method] = scores.errors(method, scores.main_error)
         elif method != BASELINE and found.windows is not None:
             badness[method] = found.windows[:, -1, 0]
     worst = {method: _worst_of_each_shot(bad, scores.units)[:count] for method, bad in badness.items()}
@@ -140,18 +142,23 @@ def _worst_cases(scores: Scores, count: int) -> Iterator[Block]:
     if not pictures:
         return
     by_truth = ", and corrected by the ground truth" if scores.has_truth else ""
+    by_truth = ", and the right version" if scores.has_pairs else by_truth
     yield f"From left to right: as given, corrected by the estimate{by_truth}."
     for method, places in worst.items():
         shown = []
         for place in filter(pictures.__contains__, places):
             lights = [scores.methods[method].lights[place], frames.truth[place]]
             views = [rendered(pictures[place], light**gamma) for light in lights if not np.isnan(light).any()]
+            views += right_version(frames.samples[place])
             frame = f", frame {frames.numbers[place]}" if frames.samples[place].is_video else ""
-            measure = "error" if scores.has_truth else "STD of the windows"
+            measure = (
+                "error" if scores.has_truth else "CIEDE2000" if scores.has_pairs else "STD of the windows"
+            )
             caption = f"{frames.files[place]}{frame}: {measure} {badness[method][place]:.1f}"
+            caption += " (failed)" * bool(scores.methods[method].failed[place])
             shown.append((caption, side_by_side([rendered(pictures[place]), *views])))
         if shown:
-            yield Gallery(method, shown)
+            yield Gallery(method, shown, width=480)
 
 
 def _worst_of_each_shot(badness: Floats, units: Array) -> list[int]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from steadywhite._kernels.bands import core_count
 from steadywhite.datasets import Dataset, open_datasets
 from steadywhite.datasets.detect import Source
-from steadywhite.errors import UsageError
+from steadywhite.errors import UsageError, checks_keywords
 from steadywhite.estimators.base import Custom, Estimator
 from steadywhite.estimators.plugins import Plugin
 from steadywhite.evaluation.metrics.ranking import checked_weights
@@ -24,12 +24,14 @@ PathLike = str | os.PathLike[str]
 _FEW_IMAGES = 20
 
 
+@checks_keywords
 def evaluate(
     datasets: Source | Iterable[Source],
     methods: Methods | None = None,
     output: PathLike | None = None,
     *,
     preset: str | None = None,
+    caution: str = "normal",
     windows: bool = True,
     window_step: int | None = None,
     track: bool = True,
@@ -53,24 +55,39 @@ def evaluate(
 
     Args:
         datasets: Folders, photos, videos, or what `open_dataset` returns. `space`, `levels`, `ground_truth`,
-            `fold` and `timelapse` are as for `open_datasets`.
+            `fold` and `timelapse` are as for that function.
         methods: Names or callables, or a dictionary of them by label. "none" is always added.
         output: The folder for the report, as `Evaluation.save` writes it.
         preset: "buzzelli-erba-2021" for the paper's set-up.
+        caution: As for `estimate`, whose light is what is scored. "none" scores the bare measurement.
         windows, window_step: Whether to measure spatial stability, and on every how many frames.
         track: Whether to measure sequences through the light track too.
         cuts: "auto", "none", or a CSV of the frames that follow a cut. By default videos and Gray Ball
             are split automatically, and other sequences are not.
         stable: The sequences that count: "all", "median", or the largest (MIC, STD) of their ground truth.
         weights: For the Borda rank, by "temporal", "spatial", "error" and "time".
-        max_side: Reduce every image to this size first.
+        max_side: Reduce every image to this many pixels before a method sees it.
         cache: A folder of estimates to reuse and add to. True is `output`/cache, if there is an output.
         workers: Worker processes; 0 works in this one, as is the default for callables and a few photos.
         cluster: The address of a Dask scheduler, whose workers do the work instead.
+        overwrite: Replace an earlier report in `output`.
+        worst: How many of each method's worst images the report shows. With 0 it shows no pictures.
         progress: Called with the files done and their total.
+
+    Returns:
+        The figures, with angles in degrees. `summary` has a row for each data set and method.
+
+    >>> from pathlib import Path
+    >>> _ = Path("shoot/ground_truth.csv").write_text("file,r,g,b\\n1.jpg,1,1,0.9\\n2.jpg,1,1,0.9")
+    >>> evaluation = evaluate("shoot", ["gray-world"], windows=False)
+    >>> [row["method"] for row in evaluation.summary]
+    ['gray-world', 'none']
+    >>> evaluation["shoot"].errors("none").round(1).tolist()
+    [2.8, 2.8]
     """
     protocol = Protocol(
         preset=preset,
+        caution=caution,
         windows=windows,
         window_step=window_step,
         track=track,
@@ -92,13 +109,13 @@ def evaluate(
     if output is not None:
         check_folder(Path(output), overwrite)
     if isinstance(cache, bool):
-        shelves = Path(output, "cache").absolute() if cache and output is not None else None
+        cache_folder = Path(output, "cache").absolute() if cache and output is not None else None
     else:
-        shelves = Path(cache).absolute()
+        cache_folder = Path(cache).absolute()
     if workers is None:
         workers = _default_workers(opened, estimators.values())
     measured = measure(
-        opened, estimators, protocol, cache=shelves, workers=workers, cluster=cluster, progress=progress
+        opened, estimators, protocol, cache=cache_folder, workers=workers, cluster=cluster, progress=progress
     )
     scores = [
         Scores(found if cut_list is None else cut_list.applied(found), protocol.stable_in(dataset))
@@ -140,6 +157,8 @@ def _facts(protocol: Protocol) -> dict[str, str]:
     }
     return {
         "Preset": protocol.preset or "none",
+        "Estimates": f"the light that correct would remove, with caution {protocol.caution}",
+        "Failures": "where a method raises an error, it is scored as making no correction",
         "Working size": f"at most {protocol.max_side} px" if protocol.max_side else "each method's own",
         "Windows": f"four corners and the centre, at 50 to 90% of the sides, on {frames}"
         if protocol.windows

@@ -14,7 +14,7 @@ from steadywhite.arrays import Floats
 from steadywhite.errors import notify
 
 # A release that stores anything differently uses another folder, and so leaves this one as it is.
-_FORMAT = "v1"
+_FORMAT = "v2"
 
 
 class CacheFile:

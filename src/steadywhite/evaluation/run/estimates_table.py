@@ -1,163 +1,167 @@
-"""Read estimates that were made elsewhere."""
+"""Read estimates that were made elsewhere, and find the image and sequence of each."""
 
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from sys import intern
 
 import numpy as np
 
+from steadywhite.arrays import Array, Mask
 from steadywhite.color.angles import recovery_error, unit
-from steadywhite.datasets.folder import Listing
-from steadywhite.datasets.sample import RGB
-from steadywhite.datasets.table import light_in
 from steadywhite.errors import FileError, notify
 from steadywhite.evaluation.measurements import Estimates, Frames, Measurements, Problem
-from steadywhite.io.tables import MAX_ROWS, Row, read_table
+from steadywhite.evaluation.run.estimate_rows import read_rows
+from steadywhite.io.tables import MAX_ROWS
 
 MAX_METHODS = MAX_DATASETS = 200
-_OPTIONAL = ("dataset", "method", "sequence", "frame", "file", "true_r", "true_g", "true_b")
 _SAME_TRUTH = 0.05
-
-
-@dataclass(slots=True)
-class _Entry:
-    line: int
-    method: str
-    sequence: str | None
-    frame: int | None
-    file: str
-    light: RGB
-    truth: RGB | None
 
 
 def read_estimates(path: Path) -> list[Measurements]:
     """The columns are r, g, b, and any of dataset, method, sequence, frame, file, true_r, true_g, true_b."""
-    listing, datasets = Listing(path.parent), dict[str, list[_Entry]]()
-    for row in read_table(path, ("r", "g", "b"), listing.problems.append, optional=_OPTIONAL):
-        with listing.entry():
-            entry = _entry(row)
-            datasets.setdefault(row.label("dataset") or path.stem, []).append(entry)
-    if not datasets:
-        raise listing.problems[0] if listing.problems else FileError(path, "holds no estimates")
+    table = read_rows(path)
+    if np.isnan(table.rows["light"][:, 0]).all():
+        raise table.problems[0] if table.problems else FileError(path, "holds no estimates")
+    datasets = _distinct(table.rows["dataset"])
     if len(datasets) > MAX_DATASETS:
         raise FileError(path, f"is past the limit of {MAX_DATASETS} data sets")
     return [
-        _measurements(path, name, entries, [] if number else listing.problems)
-        for number, (name, entries) in enumerate(datasets.items())
+        _measurements(
+            path,
+            table.rows[table.rows["dataset"] == code] if len(datasets) > 1 else table.rows,
+            table.names,
+            table.problems if code == datasets[0] else [],
+        )
+        for code in datasets
     ]
 
 
-def _measurements(path: Path, name: str, entries: list[_Entry], problems: list[FileError]) -> Measurements:
-    grouping = "as the table names them" if any(e.sequence for e in entries) else _group(path, entries)
-    methods = dict.fromkeys(entry.method for entry in entries)
+def _measurements(
+    path: Path, rows: Array, names: dict[str, list[str]], problems: list[FileError]
+) -> Measurements:
+    name, methods = names["dataset"][rows["dataset"][0]] or path.stem, _distinct(rows["method"])
     if len(methods) > MAX_METHODS:
         raise FileError(path, f"is past the limit of {MAX_METHODS} methods")
-    images = list(_images(path, entries, problems))
-    if len(methods) * len(images) > 4 * MAX_ROWS:
+    sequences, rule = names["sequence"], "as the table names them"
+    if not rows["sequence"].any():
+        sequences, rule = _guess_sequences(path, rows, names["file"])
+    image, firsts = _images(path, rows)
+    if len(methods) * len(firsts) > 4 * MAX_ROWS:
         raise FileError(path, f"is past the limit of {4 * MAX_ROWS:,} for methods times images")
-    lights = {method: np.full((len(images), 3), np.nan) for method in methods}
-    for place, image in enumerate(images):
-        for entry in image:
-            lights[entry.method][place] = entry.light
-    for method, found in lights.items():
-        if missing := np.count_nonzero(np.isnan(found[:, 0])):
-            notify(f"{method} has no estimate for {missing} of the {len(images)} images")
-    return Measurements(
-        name,
-        _frames(images),
-        {method: Estimates(unit(found)) for method, found in lights.items()},
-        {"Estimates": f"made elsewhere, and read from {path.name}", "Sequences": grouping},
-        [Problem(str(error)) for error in problems],
+    truth, kept = _truth_and_agreeing_rows(path, rows, image, problems)
+    estimates = {}
+    for method in methods:
+        label, own = names["method"][method] or path.stem, kept & (rows["method"] == method)
+        lights = np.full((len(firsts), 3), np.nan)
+        lights[image[own]] = unit(rows["light"][own])
+        estimates[label] = Estimates.with_failures(lights)
+    frame, sequence = rows["frame"][firsts], rows["sequence"][firsts]
+    in_sequence = [sequences[code] or None for code in sequence.tolist()]
+    files = zip(rows["file"][firsts], in_sequence, rows["line"][firsts], strict=True)
+    frames = Frames(
+        [names["file"][file] or run or f"line {line}" for file, run, line in files],
+        np.where(np.isnan(frame), _earlier_alike(sequence), frame).astype(int),
+        in_sequence,
+        [None] * len(firsts),
+        truth,
+        np.zeros(len(firsts), bool),
     )
+    facts = {"Estimates": f"made elsewhere, and read from {path.name}", "Sequences": rule}
+    return Measurements(name, frames, estimates, facts, [Problem(str(error)) for error in problems])
 
 
-def _entry(row: Row) -> _Entry:
-    method = row.label("method") if "method" in row.cells else row.path.stem
-    if not method:
-        raise row.error("method is empty")
-    return _Entry(
-        row.line,
-        method,
-        row.label("sequence") or None,
-        row.integer("frame") if row.text("frame") else None,
-        intern(row.text("file")),
-        light_in(row),
-        light_in(row, "true_") if any(row.text(f"true_{channel}") for channel in "rgb") else None,
-    )
-
-
-def _group(path: Path, entries: list[_Entry]) -> str:
-    """Give sequences to the rows of a table that names none, and say by which rule."""
-    numbered = [entry for entry in entries if entry.frame is not None]
-    if len({(e.method, e.file) for e in numbered if e.file}) not in (0, len(numbered)):
-        for entry in numbered:
-            entry.sequence = entry.file
-        return "one for each file"
-    if len({entry.frame for entry in numbered}) > 1:
-        restarts = len({(entry.method, entry.frame) for entry in numbered}) < len(numbered)
-        last, runs = dict[str, float](), Counter[str]()
-        for entry in numbered:
-            runs[entry.method] += (entry.frame or 0) <= last.get(entry.method, np.inf)
-            last[entry.method] = entry.frame or 0
-            entry.sequence = str(runs[entry.method]) if restarts else path.stem
-        rule = "a new one wherever the frame numbers start again" if restarts else "one, by frame number"
-    elif any(entry.truth for entry in entries):
+def _guess_sequences(path: Path, rows: Array, files: list[str]) -> tuple[list[str], str]:
+    """Give sequences to the rows of a table that names none. Returns their names, and the rule in words."""
+    numbered = ~np.isnan(rows["frame"])
+    method, file, frame = (rows[column][numbered] for column in ("method", "file", "frame"))
+    if np.count_nonzero(_earlier_alike(method, file)[file > 0] == 0) not in (0, len(frame)):
+        rows["sequence"][numbered] = file
+        return files, "one for each file"
+    names = ["", path.stem]
+    if frame.size and np.ptp(frame):
+        runs, rule = np.ones(len(frame), int), "one, by frame number"
+        if _earlier_alike(method, frame).any():
+            for own in (method == code for code in _distinct(method)):
+                runs[own] = np.cumsum(np.diff(frame[own], prepend=np.inf) <= 0)
+            names = ["", *map(str, range(1, runs.max() + 1))]
+            rule = "a new one wherever the frame numbers start again"
+        rows["sequence"][numbered] = runs
+    elif not np.isnan(rows["truth"][:, 0]).all():
         rule = "none, so the rows are separate images"
     else:
-        for entry in entries:
-            entry.sequence, entry.frame = path.stem, None
-        rule = "one, in the order of the rows"
+        rows["sequence"], rows["frame"], rule = 1, np.nan, "one, in the order of the rows"
     notify(f"{path.name} names no sequences; taken to be {rule}")
-    return rule
+    return names, rule
 
 
-def _images(path: Path, entries: list[_Entry], problems: list[FileError]) -> Iterator[list[_Entry]]:
-    """The rows of each image, one for each method; sequence by sequence, in the order of the frames."""
-    sequences: dict[str | None, dict[object, list[_Entry]]] = {}
-    seen = Counter[object]()
-    for entry in entries:
-        key: object = entry.frame if entry.sequence and entry.frame is not None else entry.file
-        if key == "":  # only its place among the method's rows says which image it is
-            likeness = entry.sequence or entry.truth
-            seen[entry.method, likeness] += 1
-            key = likeness, seen[entry.method, likeness]
-        image = sequences.setdefault(entry.sequence, {}).setdefault(key, [])
-        if cause := _conflict(entry, image):
-            problems.append(FileError(path, f"line {entry.line}: {cause}"))
-        else:
-            image.append(entry)
-    for name, images in sequences.items():
-        numbered = [image[0].frame is not None for image in images.values()]
-        if name and any(numbered) and not all(numbered):
-            line = list(images.values())[numbered.index(False)][0].line
-            raise FileError(path, f"line {line}: frame is empty, but other rows of its sequence have one")
-        yield from sorted(images.values(), key=lambda image: image[0].frame or 0)
+def _images(path: Path, rows: Array) -> tuple[Array, Array]:
+    """The image of each row, and the first row of each: sequence by sequence, in the order of the frames."""
+    sequence, frame = rows["sequence"], rows["frame"]
+    by_frame = (sequence > 0) & ~np.isnan(frame)
+    if (lacking := ~by_frame & np.isin(sequence, np.unique(sequence[by_frame]))).any():
+        line = rows["line"][lacking.argmax()]
+        raise FileError(path, f"line {line}: frame is empty, but other rows of its sequence have one")
+    key = np.where(by_frame, frame, rows["file"])
+    # Of a row with neither, only its place among the method's rows says which image it is.
+    if (unnamed := np.flatnonzero(~by_frame & (rows["file"] == 0))).size:
+        likeness = _first_alike(
+            sequence[unnamed],
+            *(np.where(sequence[unnamed], 0, np.nan_to_num(rows["truth"][unnamed, i])) for i in range(3)),
+        )
+        key[unnamed] = -1 - _first_alike(likeness, _earlier_alike(rows["method"][unnamed], likeness))
+    first = _first_alike(sequence, key)
+    firsts = np.flatnonzero(first == np.arange(len(first)))
+    firsts = firsts[np.lexsort((np.nan_to_num(frame[firsts]), _first_alike(sequence[firsts])))]
+    numbers = np.empty(len(first), np.int32)
+    numbers[firsts] = np.arange(len(firsts))
+    return numbers[first], firsts
 
 
-def _conflict(entry: _Entry, image: list[_Entry]) -> str | None:
-    for other in image:
-        if other.method == entry.method:
-            return f"the same method and frame as on line {other.line}"
-    first = next((other for other in image if other.truth), entry)
-    if first.truth and entry.truth and first.truth != entry.truth:  # noqa: SIM102
-        if recovery_error(first.truth, entry.truth) > _SAME_TRUTH:
-            return f"the same frame as on line {first.line}, but another true light"
-    return None
+def _truth_and_agreeing_rows(
+    path: Path, rows: Array, image: Array, problems: list[FileError]
+) -> tuple[Array, Mask]:
+    """The true light of each image, and the rows that repeat no other and contradict none."""
+    first = _first_alike(image, rows["method"])
+    kept = first == np.arange(len(first))
+    faults = [(row, first[row], "the same method and frame as on line {}") for row in np.flatnonzero(~kept)]
+    lit = np.flatnonzero(kept & ~np.isnan(rows["truth"][:, 0]))
+    first, truth = lit[_first_alike(image[lit])], np.full((image.max() + 1, 3), np.nan)
+    truth[image[first]] = rows["truth"][first]
+    unequal = np.logical_or.reduce([rows["truth"][lit, i] != rows["truth"][first, i] for i in range(3)])
+    lit, first = lit[unequal], first[unequal]
+    far = recovery_error(rows["truth"][lit], rows["truth"][first]) > _SAME_TRUTH
+    kept[lit[far]] = False
+    cause = "the same frame as on line {}, but another true light"
+    faults += [(row, other, cause) for row, other in zip(lit[far], first[far], strict=True)]
+    lines = rows["line"]
+    problems += [
+        FileError(path, f"line {lines[row]}: {why.format(lines[other])}") for row, other, why in faults
+    ]
+    return truth, kept
 
 
-def _frames(images: list[list[_Entry]]) -> Frames:
-    firsts, counts, numbers = [image[0] for image in images], Counter[str | None](), []
-    for entry in firsts:
-        numbers.append(counts[entry.sequence] if entry.frame is None else entry.frame)
-        counts[entry.sequence] += 1
-    truth = [next((entry.truth for entry in image if entry.truth), (np.nan,) * 3) for image in images]
-    return Frames(
-        [entry.file or entry.sequence or f"line {entry.line}" for entry in firsts],
-        np.array(numbers),
-        [entry.sequence for entry in firsts],
-        [None] * len(images),
-        np.array(truth),
-        np.zeros(len(images), bool),
-    )
+def _distinct(codes: Array) -> list[int]:
+    """In the order in which they first occur."""
+    return list(map(int, codes[np.sort(np.unique(codes, return_index=True)[1])]))
+
+
+def _sorted_runs(columns: tuple[Array, ...]) -> tuple[Array, Array]:
+    """An order that brings equal rows together, and for each place in it, where its run of equals starts."""
+    order = np.lexsort(columns).astype(np.int32)
+    starts = np.arange(len(order), dtype=np.int32)
+    starts[1:] *= np.logical_or.reduce([np.diff(column[order]) != 0 for column in columns])
+    return order, np.maximum.accumulate(starts)
+
+
+def _first_alike(*columns: Array) -> Array:
+    """For each row, the first row that equals it in all the columns."""
+    order, starts = _sorted_runs(columns)
+    first = np.empty_like(order)
+    first[order] = order[starts]
+    return first
+
+
+def _earlier_alike(*columns: Array) -> Array:
+    """For each row, how many earlier rows equal it in all the columns."""
+    order, starts = _sorted_runs(columns)
+    earlier = np.empty_like(order)
+    earlier[order] = np.arange(len(order)) - starts
+    return earlier

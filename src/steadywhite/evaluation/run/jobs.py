@@ -8,28 +8,25 @@ from pathlib import Path
 import numpy as np
 
 from steadywhite._parallel.jobs import run_jobs
-from steadywhite.arrays import Floats, Mask
+from steadywhite.arrays import Floats
 from steadywhite.color.angles import unit
-from steadywhite.color.illuminant import Illuminant
-from steadywhite.datasets import Dataset
-from steadywhite.errors import collect_notices, notify
+from steadywhite.datasets import Dataset, Sample
+from steadywhite.errors import notify
 from steadywhite.estimators.base import Custom, Estimator
-from steadywhite.estimators.classical.unchanged import DoNothing
 from steadywhite.evaluation.measurements import Estimates, Frames, Measurements, Problem
 from steadywhite.evaluation.metrics.boxes import SCALES
 from steadywhite.evaluation.metrics.windows import WINDOW_MEASURES
 from steadywhite.evaluation.protocol import VIDEO_WINDOW_STEP, Protocol
-from steadywhite.evaluation.run.fingerprint import method_key
-from steadywhite.evaluation.run.worker import Contender, Job, JobResult, SampleWork, Worker
-from steadywhite.temporal.cuts import shot_starts
-from steadywhite.temporal.tracking import stabilise
+from steadywhite.evaluation.run.fingerprint import digest, method_key
+from steadywhite.evaluation.run.methods import MethodUnderTest
+from steadywhite.evaluation.run.tracks import Tracks, TrackWorker
+from steadywhite.evaluation.run.worker import FileResult, Job, JobFile, Worker
 
 Progress = Callable[[float, float | None], None]
 
 _PHOTOS_PER_JOB = 32
 _TIMED_PHOTOS = 12
 _VIDEO_TIMING_STEP = 100
-_SHORT_SEQUENCE = 64
 _CLUSTER_SHARES = 64
 
 
@@ -43,116 +40,103 @@ def measure(
     cluster: str | None = None,
     progress: Progress | None = None,
 ) -> list[Measurements]:
-    contenders = tuple(_contender(label, estimator, cache) for label, estimator in estimators.items())
-    worker, harvests = Worker(contenders, cache, protocol.max_side), [_Harvest() for _ in datasets]
+    """First each file by itself, and then each sequence of the files that could be read."""
+    methods = tuple(_under_test(label, estimator, protocol, cache) for label, estimator in estimators.items())
+    worker, results = Worker(methods, cache, protocol.max_side), [_Results(dataset) for dataset in datasets]
     total, done = sum(len(dataset.samples) for dataset in datasets), 0
-    plans = [job for number, dataset in enumerate(datasets) for job in _jobs(number, dataset, protocol)]
-    shares = _CLUSTER_SHARES if cluster else max(1, workers)
-    # A sequence is followed as it is decoded, unless its length would leave the other workers idle.
-    longest = max(_SHORT_SEQUENCE, total // shares)
-    batch = max(1, min(_PHOTOS_PER_JOB, total // (4 * shares)))
-    queue = [
-        part
-        for job in sorted(plans, key=lambda job: -len(job.tasks) * job.follow)
-        for part in ([job] if job.follow and len(job.tasks) <= longest else _split(job, batch))
-    ]
+    size = max(1, min(_PHOTOS_PER_JOB, total // (4 * (_CLUSTER_SHARES if cluster else max(1, workers)))))
+    queue = [job for number, dataset in enumerate(datasets) for job in _jobs(number, dataset, protocol, size)]
     while queue:
         running, queue = queue, []
         for outcome in run_jobs(worker, running, workers=min(workers, len(running)), cluster=cluster):
-            job, harvest = outcome.item, harvests[outcome.item.dataset]
+            job, found = outcome.item, results[outcome.item.dataset]
             for notice in outcome.notices:
                 notify(notice)
             if outcome.value is not None:
-                harvest.add(job, outcome.value)
-            elif len(job.tasks) > 1:  # only a job of its own shows which file is to blame
-                queue += _split(job, 1)
+                found.files |= {file.index: file for file in outcome.value.files}
+                found.problems += outcome.value.problems
+            elif len(job.files) > 1:  # only a job of its own shows which file is to blame
+                queue += [replace(job, files=(file,)) for file in job.files]
                 continue
             else:
-                harvest.problems.append(Problem(f"{job.tasks[0].sample.path}: {outcome.error}"))
-            done += len(job.tasks)
+                found.problems.append(Problem(f"{job.files[0].sample.path}: {outcome.error}"))
+            done += len(job.files)
             if progress is not None:
                 progress(done, total)
-    late = [rest for job in plans if job.follow and (rest := harvests[job.dataset].unfollowed(job))]
-    for outcome in run_jobs(
-        replace(worker, contenders=()),
-        late,
-        workers=min(workers, len(late)),
-        cluster=cluster if late else None,
-    ):
-        harvests[outcome.item.dataset].add_changes(outcome.item, outcome.value, outcome.error)
-    return [harvests.pop(0).finish(dataset, estimators, protocol) for dataset in datasets]
+    follower = TrackWorker(methods if protocol.track else (), cache, protocol.max_side)
+    if sequences := [(found, *one) for found in results for one in found.sequences(protocol)]:
+        jobs = [samples for _, _, samples in sequences]
+        outcomes = run_jobs(follower, jobs, workers=min(workers, len(jobs)), cluster=cluster)
+        for (found, span, samples), followed in zip(sequences, outcomes, strict=True):
+            if followed.value is None:
+                found.problems.append(Problem(f"{samples[0].run} has no light track: {followed.error}"))
+            else:
+                found.add_tracks(span, followed.value)
+    return [results.pop(0).measurements(estimators, protocol) for _ in datasets]
 
 
-def _contender(label: str, estimator: Estimator, cache: Path | None) -> Contender:
+def _under_test(label: str, estimator: Estimator, protocol: Protocol, cache: Path | None) -> MethodUnderTest:
     key = None if cache is None else method_key(estimator)
     if cache is not None and key is None:
         notify(f"{label} is not cached, as it holds something opaque; give it a `fingerprint` attribute")
-    return Contender(label, estimator, key)
+    return MethodUnderTest(label, estimator, protocol.caution, key and digest(key, protocol.caution))
 
 
-def _jobs(number: int, dataset: Dataset, protocol: Protocol) -> Iterator[Job]:
-    """One for each video and sequence, and one for the single photos."""
-    timing_step, tasks = -(-len(dataset.samples) // _TIMED_PHOTOS), []
+def _jobs(number: int, dataset: Dataset, protocol: Protocol, size: int) -> Iterator[Job]:
+    """One for each video, and one for each `size` photos."""
+    timing_step, photos = -(-len(dataset.samples) // _TIMED_PHOTOS), []
     for index, sample in enumerate(dataset.samples):
         if sample.is_video:
-            steps = protocol.window_step or VIDEO_WINDOW_STEP, _VIDEO_TIMING_STEP
+            window_step = (protocol.window_step or VIDEO_WINDOW_STEP) * protocol.windows
+            yield Job(number, (JobFile(index, sample, window_step, _VIDEO_TIMING_STEP),), dataset.truth_gamma)
         else:
-            steps = int(index % (protocol.window_step or 1) == 0), int(index % timing_step == 0)
-        tasks.append(SampleWork(index, sample, steps[0] * protocol.windows, steps[1]))
-    for sequence, members in groupby(tasks, lambda task: task.sample.run):
-        run = tuple(members)
-        follow = protocol.track or protocol.finds_cuts(dataset, run[0].sample.is_video)
-        yield Job(number, run, sequence is not None and follow, dataset.truth_gamma)
-
-
-def _split(job: Job, size: int) -> list[Job]:
-    return [replace(job, tasks=job.tasks[i : i + size], follow=False) for i in range(0, len(job.tasks), size)]
+            windows = protocol.windows and index % (protocol.window_step or 1) == 0
+            photos.append(JobFile(index, sample, int(windows), int(index % timing_step == 0)))
+    for start in range(0, len(photos), size):
+        yield Job(number, tuple(photos[start : start + size]), dataset.truth_gamma)
 
 
 @dataclass
-class _Harvest:
-    """What the jobs of one data set have returned. `changes` is by the first sample of each sequence."""
+class _Results:
+    """What the jobs of one data set have returned. `tracks` come with the span of their frames."""
 
-    yields: list[JobResult] = field(default_factory=list)
-    frame_counts: dict[int, int] = field(default_factory=dict)
-    changes: dict[int, Floats] = field(default_factory=dict)
+    dataset: Dataset
+    files: dict[int, FileResult] = field(default_factory=dict)
+    tracks: list[tuple[slice, Tracks]] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
-    def add(self, job: Job, result: JobResult) -> None:
-        self.yields.append(result)
-        self.frame_counts |= result.frame_counts
-        self.problems += result.problems
-        if result.changes is not None and result.frame_counts:
-            self.changes[min(result.frame_counts)] = result.changes
+    def _in_order(self) -> list[FileResult]:
+        return [self.files[index] for index in sorted(self.files)]
 
-    def unfollowed(self, job: Job) -> Job | None:
-        """The job that measures a sequence's changes alone, if that is still to do."""
-        tasks = tuple(
-            SampleWork(task.index, task.sample) for task in job.tasks if task.index in self.frame_counts
-        )
-        return replace(job, tasks=tasks) if tasks and tasks[0].index not in self.changes else None
+    def sequences(self, protocol: Protocol) -> Iterator[tuple[slice, list[Sample]]]:
+        """Those that need a track or a search for cuts, each after the span of its frames."""
+        start = 0
+        for name, members in groupby(self._in_order(), lambda file: self.dataset.samples[file.index].run):
+            files = list(members)
+            samples, stop = (
+                [self.dataset.samples[f.index] for f in files],
+                start + sum(len(f.lights) for f in files),
+            )
+            if name is not None and (
+                protocol.track or protocol.finds_cuts(self.dataset, samples[0].is_video)
+            ):
+                yield slice(start, stop), samples
+            start = stop
 
-    def add_changes(self, job: Job, result: JobResult | None, error: object) -> None:
-        if result is not None and result.changes is not None and not result.problems:
-            self.changes[job.tasks[0].index] = result.changes
-        else:
-            cause = error if result is None else result.problems[0]
-            self.problems.append(Problem(f"{job.tasks[0].sample.run} has no light track: {cause}"))
+    def add_tracks(self, span: slice, tracks: Tracks) -> None:
+        self.tracks.append((span, tracks))
+        if tracks.problems:  # most are failures that the frames by themselves have shown already
+            told = {(problem.method, problem.file) for problem in self.problems}
+            self.problems += [
+                problem for problem in tracks.problems if (problem.method, problem.file) not in told
+            ]
 
-    def finish(
-        self, dataset: Dataset, estimators: Mapping[str, Estimator], protocol: Protocol
-    ) -> Measurements:
-        self.yields = sorted((y for y in self.yields if y.frame_counts), key=lambda y: min(y.frame_counts))
-        indices = sorted(self.frame_counts)
-        samples = [dataset.samples[index] for index in indices for _ in range(self.frame_counts[index])]
-        starts = dict(
-            zip(indices, np.cumsum([0, *map(self.frame_counts.get, indices)]).tolist(), strict=False)
-        )
-        runs = [(slice(starts[index], starts[index] + len(c)), c) for index, c in self.changes.items()]
-        cuts: Mask = np.zeros(len(samples), bool)
-        for span, changes in runs:
-            if protocol.finds_cuts(dataset, samples[span.start].is_video):
-                cuts[span][shot_starts(changes)] = True
+    def measurements(self, estimators: Mapping[str, Estimator], protocol: Protocol) -> Measurements:
+        dataset, files = self.dataset, self._in_order()
+        samples = [dataset.samples[file.index] for file in files for _ in file.lights]
+        cuts = np.zeros(len(samples), bool)
+        for span, tracks in self.tracks:
+            cuts[span][tracks.starts] = protocol.finds_cuts(dataset, samples[span.start].is_video)
         sequences = [sample.run for sample in samples]
         numbers = [n * (name is not None) for name, run in groupby(sequences) for n, _ in enumerate(run)]
         frames = Frames(
@@ -165,47 +149,40 @@ class _Harvest:
             samples,
         )
         methods = {
-            label: self._estimates(column, estimator, dataset, runs if protocol.track else [])
+            label: self._estimates(files, column, label, estimator)
             for column, (label, estimator) in enumerate(estimators.items())
         }
         problems = [*(Problem(str(error)) for error in dataset.problems), *self.problems]
-        facts = {"Layout": dataset.layout, **self._pixel_facts(), **dataset.facts}
+        facts = {"Layout": dataset.layout, **_pixel_facts(files), **dataset.facts}
         return Measurements(dataset.name, frames, methods, facts, problems, dataset.truth_gamma)
 
-    def _estimates(
-        self, column: int, estimator: Estimator, dataset: Dataset, runs: list[tuple[slice, Floats]]
-    ) -> Estimates:
-        no_windows = np.empty((0, len(SCALES), len(WINDOW_MEASURES)), np.float32)
-        lights = np.concatenate([np.empty((0, 4)), *(found.lights[:, column] for found in self.yields)])
-        windows = np.concatenate([no_windows, *(found.windows[:, column] for found in self.yields)])
-        seconds = [row[column] for found in self.yields for row in found.seconds if not np.isnan(row[column])]
-        tracked = np.full((len(lights), 3), np.nan)
-        for span, changes in runs:
-            is_idle = isinstance(estimator, DoNothing)  # the track would follow the light even for it
-            tracked[span] = lights[span, :3] if is_idle else _through_track(changes, lights[span])
+    def _estimates(self, files: list[FileResult], column: int, label: str, estimator: Estimator) -> Estimates:
+        def joined(kind: str, *shape: int) -> Floats:
+            return np.concatenate([getattr(f, kind)[:, column] for f in files] or [np.empty((0, *shape))])
+
+        lights, windows = joined("lights", 3), joined("windows", len(SCALES), len(WINDOW_MEASURES))
+        differences, seconds = joined("differences", 3), joined("seconds")
+        seconds, tracked = seconds[~np.isnan(seconds)], np.full_like(lights, np.nan)
+        for span, tracks in self.tracks:
+            tracked[span] = tracks.lights.get(label, np.nan)
         origin = estimator.function if isinstance(estimator, Custom) else estimator
-        seen, names = getattr(origin, "trained_on", ()), {*dataset.tags, dataset.name.lower()}
-        return Estimates(
-            unit(lights[:, :3] ** (1 / dataset.truth_gamma)),
-            unit(tracked ** (1 / dataset.truth_gamma)) if runs else None,
-            None if np.isnan(windows).all() else windows,
-            1000 * float(np.median(seconds)) if seconds else np.nan,
-            any(str(tag).lower() in names for tag in ([seen] if isinstance(seen, str) else seen)),
+        seen, names = getattr(origin, "trained_on", ()), {*self.dataset.tags, self.dataset.name.lower()}
+        encoding = 1 / self.dataset.truth_gamma
+        return replace(
+            Estimates.with_failures(unit(lights**encoding)),
+            tracked=None if np.isnan(tracked).all() else unit(tracked**encoding),
+            windows=None if np.isnan(windows).all() else windows,
+            failed_windows=int(sum(file.failed_windows[column] for file in files)),
+            differences=differences if differences.size else None,
+            milliseconds=1000 * float(np.median(seconds)) if seconds.size else np.nan,
+            trained_on_test_set=any(
+                str(tag).lower() in names for tag in ([seen] if isinstance(seen, str) else seen)
+            ),
         )
 
-    def _pixel_facts(self) -> dict[str, str]:
-        described = {description for found in self.yields for description in found.descriptions}
-        sizes = sorted({(width * height, f"{width} x {height}") for _, width, height in described})
-        spaces = sorted({"linear camera RGB" if space == "camera" else space for space, _, _ in described})
-        size_range = " to ".join(dict.fromkeys(size for _, size in sizes[:1] + sizes[-1:]))
-        return {"Pixels read as": ", ".join(spaces), "Image size": size_range} if described else {}
 
-
-def _through_track(changes: Floats, lights: Floats) -> Floats:
-    """NaN throughout for a method that gave no estimate at all."""
-    failed = np.isnan(lights[:, 0])
-    if failed.all():
-        return lights[:, :3]
-    rows = np.where(failed[:, None], (1, 1, 1, 0), lights).tolist()
-    with collect_notices():  # a shot with no evidence stays grey, which the figures show
-        return stabilise(changes, [Illuminant((r, g, b), confidence=c) for r, g, b, c in rows]).lights
+def _pixel_facts(files: Sequence[FileResult]) -> dict[str, str]:
+    sizes = sorted((width * height, f"{width} x {height}") for width, height in {file.size for file in files})
+    spaces = sorted({"linear camera RGB" if file.space == "camera" else file.space for file in files})
+    size_range = " to ".join(dict.fromkeys(size for _, size in sizes[:1] + sizes[-1:]))
+    return {"Pixels read as": ", ".join(spaces), "Image size": size_range} if files else {}

@@ -14,6 +14,7 @@ import numpy as np
 from steadywhite._kernels.compile import kernel, read_only
 from steadywhite._kernels.simd import LANES
 from steadywhite.arrays import Array, Floats
+from steadywhite.estimators.base import Estimator
 from steadywhite.estimators.classical.edge_based import EdgeBased
 from steadywhite.estimators.classical.minkowski import count_row, counted_scratch, total_norm, weighted_norm
 from steadywhite.evaluation.metrics.boxes import Box, window_boxes
@@ -64,6 +65,20 @@ class SharedNorms:
         # The norm of the parts' norms is the norm of the whole.
         norm = norms.sum(axis=0) if self.p == 1 else total_norm(norms, np.ones_like(norms), self.p)
         return norm / math.hypot(*norm) if self.faintest < max(norm) < math.inf else None
+
+
+def windowed(picture: Picture, estimator: Estimator) -> Picture:
+    """The picture that the windows are cut from.
+
+    The edge-based methods get it at their working size, as in the paper, so that sigma covers the same part
+    of the scene in every window.
+    """
+    return picture.within(estimator.max_side) if isinstance(estimator, EdgeBased) else picture
+
+
+def shortcut(estimator: Estimator, frame: Picture) -> SharedNorms | None:
+    """A quicker way to the same estimates of the frame's windows, if the method has one."""
+    return SharedNorms(estimator, frame) if type(estimator) is EdgeBased else None
 
 
 def _hole(frame: Picture) -> tuple[Box, bool] | None:
