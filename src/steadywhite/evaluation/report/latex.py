@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from itertools import accumulate, groupby
 from textwrap import wrap
 
 from steadywhite.evaluation.report.blocks import Shown, Table
@@ -34,7 +35,8 @@ _HEAD = r"""% Needs \usepackage{booktabs}
 \providecommand{\unicodechar}[2]{[U+#1]}
 """
 # A float cannot run over the end of a page.
-_MOST_ROWS = 36
+_MOST_LINES = 40
+_WIDEST_CELL = 24
 
 
 def latex_tables(tables: Iterable[tuple[str, Table]]) -> str:
@@ -42,9 +44,10 @@ def latex_tables(tables: Iterable[tuple[str, Table]]) -> str:
     parts = [_HEAD]
     for title, table in tables:
         rows = table.shown()
-        for start in range(0, len(rows), _MOST_ROWS):
-            caption = f"{title}. {'Continued.' if start else table.caption}"
-            parts.append(_table(caption, table.columns, rows[start : start + _MOST_ROWS]))
+        ends = accumulate(max(len(_lines(cell)) for cell in row) for row in rows)
+        for page, some in groupby(zip(ends, rows, strict=True), lambda pair: pair[0] // _MOST_LINES):
+            caption = f"{title}. {'Continued.' if page else table.caption}"
+            parts.append(_table(caption, table.columns, [row for _, row in some]))
     return "\n".join(parts)
 
 
@@ -63,7 +66,7 @@ def _table(caption: str, columns: Sequence[str], rows: Sequence[Sequence[Shown]]
             ]
         ),
         r"\midrule",
-        *(_row([_cell(cell) for cell in row]) for row in rows),
+        *(_row([_stacked(_lines(cell), "t", cell.number is not None) for cell in row]) for row in rows),
         r"\bottomrule",
         r"\end{tabular}",
         r"\end{table}",
@@ -75,11 +78,12 @@ def _row(cells: Sequence[str]) -> str:
     return " & ".join(cells) + r" \\"
 
 
-def _cell(cell: Shown) -> str:
-    """A note goes below its cell, which keeps a table with intervals within the width of a page."""
-    text = _text(cell.text) if cell.number is None else cell.text.replace("-", "$-$")
-    notes = [rf"{{\tiny {_text(line)}}}" for line in wrap(cell.note, 32)]
-    return _stacked([rf"\textbf{{{text}}}" if cell.is_best else text, *notes], "t", cell.number is not None)
+def _lines(cell: Shown) -> list[str]:
+    """A note goes below its cell, and long text is folded, which keeps a table within the width of a page."""
+    texts = [_text(line) for line in wrap(cell.text, _WIDEST_CELL)] or [""]
+    texts = texts if cell.number is None else [cell.text.replace("-", "$-$")]
+    notes = [rf"{{\tiny {_text(line)}}}" for line in wrap(cell.note, _WIDEST_CELL + 8)]
+    return [rf"\textbf{{{text}}}" if cell.is_best else text for text in texts] + notes
 
 
 def _stacked(lines: Sequence[str], anchor: str, is_number: bool) -> str:
