@@ -18,7 +18,9 @@ from steadywhite.evaluation.run.methods import MethodUnderTest
 from steadywhite.pipeline.first_reading import TRACK_SIDE
 from steadywhite.pixels.picture import Picture
 from steadywhite.temporal.change import ChangeMeter
-from steadywhite.temporal.tracking import ESTIMATE_EVERY, Schedule, stabilise
+from steadywhite.temporal.cuts import shot_starts
+from steadywhite.temporal.estimates import Schedule
+from steadywhite.temporal.tracking import stabilise
 
 
 @dataclass
@@ -55,29 +57,29 @@ class TrackWorker:
         return replace(tracks, lights=lights | tracks.lights)
 
     def _followed(self, samples: Sequence[Sample], methods: list[MethodUnderTest]) -> Tracks:
-        meter, schedule, changes, unknown = ChangeMeter(), Schedule(ESTIMATE_EVERY), [], []
+        meter, schedule, changes, unknown = ChangeMeter(), Schedule(), [], None
         estimates, problems = {method.label: list[Illuminant]() for method in methods}, dict[str, Problem]()
         for name, picture in _frames(samples):
             changes.append(change := meter(picture))
-            unknown.append(unknown[0] if unknown else Illuminant.unknown(picture.space))
+            unknown = unknown or Illuminant.unknown(picture.space)
             is_due = schedule.is_due(change)
             # The frames of a video are small already.
             shown = picture.within(self.max_side) if is_due and not samples[0].is_video else picture
             shown.pixels = read_only(shown.pixels)
             for method in methods:
                 try:
-                    light = replace(method.estimator.measure(shown), evidence=None) if is_due else unknown[0]
+                    light = replace(method.estimator.measure(shown), evidence=None) if is_due else unknown
                 except Exception as error:
                     problems.setdefault(method.label, method.failure(error, name))
                     light = Illuminant.of((1, 1, 1), shown.space)
-                estimates[method.label].append(Illuminant.given(light, unknown[0].space) if is_due else light)
+                estimates[method.label].append(Illuminant.given(light, unknown.space) if is_due else light)
         rows = np.array(changes)
         with collect_notices():  # a shot with no evidence stays grey, which the figures show
             lights = {
                 m.label: stabilise(rows, estimates[m.label], estimator=m.estimator, caution=m.caution).lights
                 for m in methods
             }
-            return Tracks(list(stabilise(rows, unknown).starts), lights, list(problems.values()))
+        return Tracks(list(shot_starts(rows)), lights, list(problems.values()))
 
 
 def _frames(samples: Sequence[Sample]) -> Iterator[tuple[str, Picture]]:
