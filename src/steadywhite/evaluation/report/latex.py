@@ -36,7 +36,7 @@ _HEAD = r"""% Needs \usepackage{booktabs}
 """
 # A float cannot run over the end of a page.
 _MOST_LINES = 40
-_WIDEST_CELL = 24
+_WIDEST_CELL = 20
 
 
 def latex_tables(tables: Iterable[tuple[str, Table]]) -> str:
@@ -55,7 +55,7 @@ def _table(caption: str, columns: Sequence[str], rows: Sequence[Sequence[Shown]]
     numeric = [any(row[place].number is not None for row in rows) for place in range(len(columns))]
     lines = [
         r"\begin{table}[htbp]",
-        r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
         rf"\caption{{{_text(caption)}}}",
         rf"\begin{{tabular}}{{{''.join('r' if is_number else 'l' for is_number in numeric)}}}",
         r"\toprule",
