@@ -5,7 +5,7 @@ from functools import partial
 
 import cv2
 import numpy as np
-from timing import photo, print_header, print_row, side_by_side
+from timing import photo, print_header, print_runs
 
 import steadywhite as sw
 from steadywhite.color.angles import recovery_error
@@ -44,17 +44,12 @@ def opencv_edge_based(image, order, p, sigma):
 def main():
     linear = SRGB.decode(np.arange(256) / 255)
     print_header(
-        "Gray World and correction, 8-bit linear", "steadywhite (ms)", "GrayworldWB (ms)", "speed-up"
+        "Estimate on all pixels, float32",
+        "steadywhite (ms)",
+        "OpenCV (ms)",
+        "times as fast",
+        "in the worst run",
     )
-    for size in ("1080p", "12 MP"):
-        image = np.rint(255 * linear).astype(np.uint8)[photo(size)]
-        ours, peer = side_by_side(
-            partial(sw.correct, image, method="gray-world", space="linear-srgb"),
-            partial(cv2.xphoto.createGrayworldWB().balanceWhite, image),
-        )
-        print_row(size, ours, peer, peer / ours)
-
-    print_header("Estimate on all pixels, float32", "size", "steadywhite (ms)", "OpenCV (ms)", "speed-up")
     for size in ("360 x 240", "1080p"):
         image = linear.astype(np.float32)[photo(size)]
         for method in SETTINGS:
@@ -64,8 +59,7 @@ def main():
                 partial(opencv_edge_based, image, setting.order, setting.p, setting.sigma),
             )
             assert recovery_error(*(contender() for contender in contenders)) < 0.01
-            ours, peer = side_by_side(*contenders, seconds=0.4)
-            print_row(f"`{method}`", size, ours, peer, peer / ours)
+            print_runs(f"`{method}`, {size}", *contenders, seconds=0.2)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""Every method and command on every kind of input: python benchmarks/every_path.py [PART...]
+"""Every method and command on small and large inputs: python benchmarks/every_path.py PART...
 
-The parts are arrays, methods, commands, videos and first_run. All take about six minutes.
+The parts are arrays, methods, commands, videos and first_run. Each takes up to about a minute.
 """
 
 import os
@@ -20,7 +20,7 @@ import steadywhite as sw
 from steadywhite.color.curves import SRGB
 from steadywhite.estimators.registry import METHODS
 
-SIZES = ("64 px", "1080p", "50 MP")
+SIZES = ("64 px", "12 MP")
 LINEAR = SRGB.decode(np.arange(256) / 255).astype(np.float32)
 # For each kind of array: how to make it from 8-bit sRGB, and its space.
 KINDS = {
@@ -43,8 +43,9 @@ def arrays(_):
             image = make(source_photo(size))
             peer.setRangeMaxVal(256**image.itemsize - 1 if image.dtype.kind == "u" else 255)
             contenders = [
-                partial(sw.correct, image, space=space),
-                space != "camera" and partial(sw.correct, image, space=space, adaptation="bradford"),
+                partial(sw.correct, image, space=space, caution="none"),
+                space != "camera"
+                and partial(sw.correct, image, space=space, caution="none", adaptation="bradford"),
                 image.dtype.kind == "u" and partial(peer.balanceWhite, image),
                 image.copy,
             ]
@@ -77,7 +78,7 @@ def commands(scratch):
                 ["estimate", source],
                 ["stages", source],
             )
-            for words in runs if size != "50 MP" else ():
+            for words in runs if size == "64 px" else ():
                 seconds(*words)  # compiles
             target.unlink(missing_ok=True)
             times = [seconds(*words) for words in runs]
@@ -127,7 +128,7 @@ def write_pan(path, frames):
 
 def videos(scratch):
     print_header("1080p video (s)", "`correct`", "`estimate`", "ffmpeg `grayworld`", "ffmpeg transcode")
-    for number, frames in enumerate((10, 10, 300)):
+    for number, frames in enumerate((10, 10, 100)):
         write_pan(source := scratch / "in.mp4", frames)
         target = scratch / f"out{number}.mp4"
         times = [
@@ -146,20 +147,24 @@ def videos(scratch):
 
 
 def first_run(scratch):
-    cv2.imwrite(scratch / "first.jpg", source_photo("1080p"))
+    cv2.imwrite(scratch / "first.jpg", source_photo("12 MP"))
     write_pan(scratch / "first.mp4", 10)
     print_header("`correct` after installing (s)", "first run", "second run")
-    for name in ("first.jpg", "first.mp4"):
+    for label, words in {
+        "12 MP JPEG": ["first.jpg"],
+        "12 MP JPEG, `gray-world`": ["first.jpg", "-m", "gray-world"],
+        "10 frames of 1080p": ["first.mp4", "--preset", "veryfast"],
+    }.items():
         env = os.environ | {"NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=scratch)}
-        print_row(
-            name[-4:],
-            *(seconds("correct", scratch / name, "-o", f"{scratch}/run{run}/", env=env) for run in (1, 2)),
-        )
+        command = ["correct", scratch / words[0], *words[1:], "--caution", "none", "-o"]
+        print_row(label, *(seconds(*command, f"{tempfile.mkdtemp(dir=scratch)}/", env=env) for _ in range(2)))
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", sw.Notice)
-    for part in (arrays, methods, commands, videos, first_run):
-        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            with tempfile.TemporaryDirectory() as name:
-                part(Path(name))
+    parts = {part.__name__: part for part in (arrays, methods, commands, videos, first_run)}
+    if not sys.argv[1:] or set(sys.argv[1:]) - set(parts):
+        sys.exit(__doc__)
+    for chosen in sys.argv[1:]:
+        with tempfile.TemporaryDirectory() as name:
+            parts[chosen](Path(name))

@@ -31,7 +31,7 @@ with ThreadPoolExecutor(int(sys.argv[3])) as pool:
 def folders(scratch):
     Image.fromarray(photo("12 MP")).save(scratch / "one.jpg", quality=92)
     print_header("12 MP JPEGs", "`correct` (s)", "Pillow decode and encode (s)", "ratio")
-    for count in (10, 50):
+    for count in (10, 40):
         source, target = scratch / f"in{count}", scratch / "out"
         source.mkdir()
         target.mkdir(exist_ok=True)

@@ -32,7 +32,7 @@ def run(source, target):
 def main():
     content = cv2.imencode(".jpg", photo("64 px"))[1].tobytes()
     print_header("Files of 64 px", "written", "seconds", "driver's peak memory (MB)")
-    for count in (1000, 100_000):
+    for count in (1000, 10_000):
         with tempfile.TemporaryDirectory() as scratch:
             source, target = Path(scratch, "in"), Path(scratch, "out")
             source.mkdir()

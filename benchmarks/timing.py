@@ -42,6 +42,13 @@ def side_by_side(*contenders, seconds=1.0, least=3):
     return [statistics.median(taken) for taken in times]
 
 
+def print_runs(label, ours, peer, runs=5, seconds=0.5):
+    """A row of both median times, and how many times as fast ours is: in the median run and in the worst."""
+    times = np.array([side_by_side(ours, peer, seconds=seconds) for _ in range(runs)])
+    ratios = times[:, 1] / times[:, 0]
+    print_row(label, *np.median(times, axis=0), np.median(ratios), ratios.min())
+
+
 def measured(*command, env=None):
     """The seconds and peak megabytes of a process."""
     start = time.perf_counter()
