@@ -86,6 +86,12 @@ def test_another_truth_for_one_image_is_named(tmp_path):
     assert "line 4: the same frame as on line 2, but another true light" in str(problem)
 
 
+def test_a_row_of_sums_is_named_and_left_out(tmp_path):
+    evaluation = scored(tmp_path, track=[*TRACK, ("Total", 13, 18)])
+    assert ["line 8: is a total" in str(problem) for problem in evaluation.problems] == [True]
+    assert figures(evaluation) == [4, 2, 4]
+
+
 def test_a_misspelt_column_is_refused(tmp_path):
     with pytest.raises(sw.FileError, match="'sequnce' meant to be 'sequence'"):
         scored(tmp_path, "sequnce,frame,r,g,b")

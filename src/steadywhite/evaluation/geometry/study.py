@@ -16,6 +16,7 @@ from steadywhite.estimators.combining.stage_choices import candidate_errors
 from steadywhite.evaluation.geometry.observations import Observation, observe
 from steadywhite.evaluation.geometry.precision import precisions
 from steadywhite.evaluation.geometry.validation import cameras_of, validated_estimates
+from steadywhite.evaluation.metrics.statistics import summarize
 from steadywhite.geometry.classifier import Classifier
 
 # Each picture's scores for all classes, by the name of the classifier.
@@ -64,8 +65,12 @@ class Study:
 
     @cached_property
     def baseline(self) -> str:
-        """The single estimator with the lowest median error."""
-        return min(self.candidates.names, key=lambda name: float(np.median(self.errors[name])))
+        """The single estimator that the paper compares with."""
+        return self.best("median")
+
+    def best(self, statistic: str) -> str:
+        """The single estimator whose "mean" or "median" error is lowest."""
+        return min(self.candidates.names, key=lambda name: summarize(self.errors[name])[statistic])
 
     @property
     def classifier_has_seen_it(self) -> bool:

@@ -40,25 +40,25 @@ def precision_table(study: Study) -> Table:
 
 
 def error_table(study: Study) -> Table:
-    others = [name for name in study.errors if name != study.baseline]
-    changes = dict(zip(others, _changes(study, [(study.baseline, name) for name in others]), strict=True))
+    others = [name for name in study.errors if name not in study.candidates.names]
+    changes = dict(zip(others, _changes(study, [(None, name) for name in others]), strict=True))
     rows = [
         [name, *(summarize(errors)[one] for one in _STATISTICS), *changes.get(name, [None] * len(_CHANGES))]
         for name, errors in study.errors.items()
     ]
     caption = (
-        f"Table 2. Angular error in degrees on {len(study.measured)} images, and its change from "
-        f"{study.baseline}, the single estimator with the lowest median. Each camera learns from its own "
-        f"images. The paper's rows leave one image or clip out; natural statistics and the improved rows "
-        f"take {FOLDS} folds. {_HOW_SURE}"
+        f"Table 2. Angular error in degrees on {len(study.measured)} images, and its change from the best "
+        f"single estimator: {study.best('mean')} for the mean and p, and {study.best('median')} for the "
+        "median. Each camera learns from its own images. The paper's rows leave one image or clip out; "
+        f"natural statistics and the improved rows take {FOLDS} folds. {_HOW_SURE}"
     )
     return Table(caption, ("Method", "Mean", "Median", *_CHANGES), rows, lowest=("Mean", "Median"))
 
 
 def ablation_table(study: Study) -> Table:
     full = validation.improved_row("predicted")
-    steps = {
-        "Averaging the estimators, against the best one": (study.baseline, validation.EQUAL_WHOLE),
+    steps: dict[str, tuple[str | None, str]] = {
+        "Averaging the estimators, against the best one": (None, validation.EQUAL_WHOLE),
         "Learned weights, without geometry": (validation.EQUAL_WHOLE, validation.LEARNED_WHOLE),
         "Learned weights, with geometry": (validation.EQUAL_SEGMENTS, full),
         "Geometry, with equal weights": (validation.EQUAL_WHOLE, validation.EQUAL_SEGMENTS),
@@ -71,18 +71,19 @@ def ablation_table(study: Study) -> Table:
     return Table(caption, ("Step", *_CHANGES), rows)
 
 
-def _changes(study: Study, pairs: Sequence[tuple[str, str]]) -> Iterator[list[Cell]]:
-    """From the first row of Table 2 in each pair to the second, under `_CHANGES`."""
+def _changes(study: Study, pairs: Sequence[tuple[str | None, str]]) -> Iterator[list[Cell]]:
+    """From the first row of Table 2 in each pair to the second. None is the best single estimator."""
     by_scene = {name: unit_means(errors, study.scenes) for name, errors in study.errors.items()}
-    for pair, test in zip(pairs, wilcoxon_tests(by_scene, pairs), strict=True):
-        before, after = (study.errors[name] for name in pair)
-        intervals, cells = bootstrap(after, study.scenes, before), list[Cell]()
+    tests = wilcoxon_tests(by_scene, [(first or study.best("mean"), second) for first, second in pairs])
+    for (first, second), test in zip(pairs, tests, strict=True):
+        intervals, cells = {}, list[Cell]()
         for one in _STATISTICS:
+            before, after = study.errors[first or study.best(one)], study.errors[second]
+            intervals[one] = bootstrap(after, study.scenes, before)[one]
             change = summarize(after)[one] - summarize(before)[one]
             cells.append(Noted(change, "{:.2f} to {:.2f}".format(*intervals[one])))
         low, high = intervals["mean"]
-        verdict = "better" if high < 0 else "worse" if low > 0 else "unclear"
-        yield [*cells, f"{test['p_holm']:.4f}", verdict]
+        yield [*cells, f"{test['p_holm']:.4f}", "better" if high < 0 else "worse" if low > 0 else "unclear"]
 
 
 def tables(study: Study) -> dict[int, Table]:

@@ -25,6 +25,7 @@ _ROW = np.dtype(
         ("truth", "f8", 3),
     ]
 )
+_SUMS = ("total", "totals", "grand total", "sum")
 _NO, _YES = ("", "false", "no", "0", "0.0"), ("true", "yes", "1", "1.0")
 
 
@@ -55,6 +56,11 @@ def read_rows(path: Path) -> EstimateRows:
     for column, cells in codes.items():
         names[column], places = _labels(cells)
         rows[column] = places[rows[column]]
+    # A spreadsheet's row of sums would be one more image, on which every method fails.
+    last = [(column, rows[column][-1]) for column in _NAMES] if len(rows) > 1 else []
+    if any(folded(names[c][code]) in _SUMS and code not in rows[c][:-1] for c, code in last):
+        problems.append(FileError(path, f"line {rows['line'][-1]}: is a total, and not an estimate"))
+        rows = rows[:-1]
     return EstimateRows(rows, names, problems)
 
 
