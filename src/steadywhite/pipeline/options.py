@@ -38,7 +38,7 @@ _EXCLUDES = {
     "lights": (*_OTHER_LIGHTS, *_OVER_TIME, *_ESTIMATING, "local", "sequence"),
     "gray_card": (*_OVER_TIME, "local", "match"),
     "reference": (*_OVER_TIME, "local", "match"),
-    "match": ("together", "local"),
+    "match": ("together", "local", "caution"),
     "together": ("sequence", "local"),
     "sequence": ("local",),
     "review": ("local",),
