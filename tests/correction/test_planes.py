@@ -8,11 +8,13 @@ from hypothesis import strategies as st
 
 import steadywhite as sw
 from steadywhite.color import curves
+from steadywhite.color.spaces import SPACES
 from steadywhite.correction.planes import apply_to_planes
 from steadywhite.correction.value import Correction
 from steadywhite.io.video.coding import coding_of
 from steadywhite.io.video.pictures import picture_of
 from steadywhite.io.video.planes import planes_of
+from steadywhite.pixels.planes import BT709, Coding, Planes
 
 WEIGHTS = {1: "ITU-R BT.709", 6: "ITU-R BT.601", 9: "ITU-R BT.2020"}
 
@@ -109,3 +111,39 @@ def test_a_flat_wall_moves_by_less_than_a_code():
         relight(frame, cast(warmth))
         means.append(planes_of(frame).codes[1][:, :16].mean())
     assert 0 < np.diff(means).min() <= np.diff(means).max() < 0.3
+
+
+def own_planes(codes, space="srgb", bits=8, across=0, down=0, fields=False):
+    coding = Coding(BT709, False, bits, SPACES[space])
+    return Planes(tuple(codes), codes[0].shape[1], across, down, fields, coding, None, 0.0)
+
+
+@pytest.mark.parametrize(
+    "space", [name for name, space in SPACES.items() if isinstance(space.curve, curves.LogCurve)][:2]
+)
+def test_log_video_is_corrected_from_below_black_to_far_above_white(space):
+    luma = np.arange(80, 780, dtype=np.uint16)[None]
+    planes = own_planes([luma, np.full_like(luma, 512), np.full_like(luma, 512)], space, 10)
+    before, correction = planes.to_rgb() / 65535, Correction.removing([1.3, 1, 0.7], space)
+    apply_to_planes(correction, planes)
+    curve = SPACES[space].curve
+    wanted = curve.encode(curve.decode(before) @ correction.matrix.T).clip(0, 1)
+    assert np.abs(planes.to_rgb() / 65535 - wanted).max() < 3 / 1023
+
+
+@given(st.integers(1, 300), st.integers(1, 6), st.booleans())
+def test_a_colour_is_corrected_alike_at_every_size_and_edge(width, height, fields):
+    def corrected(width, height, fields):
+        height *= 1 + 3 * fields
+        chroma = ((height + 1) // 2, (width + 1) // 2)
+        codes = [np.full((height, width), 90, "u1"), np.full(chroma, 100, "u1"), np.full(chroma, 170, "u1")]
+        apply_to_planes(
+            Correction.removing([1.5, 1, 0.5]), own_planes(codes, across=1, down=1, fields=fields)
+        )
+        return codes
+
+    for plane, usual, before in zip(
+        corrected(width, height, fields), corrected(32, 32, False), (90, 100, 170), strict=True
+    ):
+        assert before not in usual
+        assert set(plane.ravel()) <= set(usual.ravel())
