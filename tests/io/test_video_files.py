@@ -2,6 +2,7 @@
 
 import struct
 from fractions import Fraction
+from itertools import pairwise
 from pathlib import Path
 
 import av
@@ -14,7 +15,7 @@ from steadywhite.errors import collect_notices
 from steadywhite.io.video import CONTAINERS, boxes, matroska
 from steadywhite.io.video.boxes import Box
 from steadywhite.io.video.camera_tags import with_message
-from steadywhite.io.video.encoder import like
+from steadywhite.io.video.packets import like
 from steadywhite.io.video.quicktime import Movie
 from steadywhite.io.video.reader import open_video
 from steadywhite.io.video.tags import fresh_tags
@@ -236,6 +237,24 @@ def test_amr_sound_with_several_frames_in_a_packet():
     assert packets("b.3gp", "audio") == frames
 
 
+@BOTH_WAYS
+def test_text_subtitles_go_from_container_to_container(way):
+    Path("a.srt").write_text("1\n00:00:00,040 --> 00:00:00,100\nÉté\n", encoding="utf-8")
+
+    def prepare(file, _):
+        with av.open("a.srt") as lines:
+            stream, packet = file.add_stream_from_template(lines.streams[0], opaque=True), next(lines.demux())
+            packet.stream = stream
+            return [packet]
+
+    names = [write_coded("a.mkv", bars(), prepare=prepare), "b.mp4", "c.webm", "d.mov", "e.mkv"]
+    for source, target in pairwise(names):
+        assert "subtitles: they become" in convert(source, target, way)
+    with av.open("e.mkv") as file:
+        lines = [(p.pts, p.duration, bytes(p).decode()) for p in file.demux(subtitles=0) if p.size]
+    assert lines == [(40, 60, "Été")]
+
+
 def test_a_camcorders_date_is_kept():
     data = (
         bytes.fromhex("17ee8c60f84d11d98cd60800200c9a66")
@@ -271,9 +290,12 @@ def test_xmp_a_sphere_and_a_cameras_boxes_are_kept(suffix, way):
     maker, note = Box(b"CNTH", bytes(range(256)) * 40), Box(b"uuid", bytes(range(40)))
     source = write_coded("a.mov", bars(), prepare=with_tone())
     amend(source, description=[SPHERE], user_data=[XMP, maker], outermost=[note])
+    trailer = b"\xff" * 100
+    Path(source).write_bytes(Path(source).read_bytes() + trailer)
     assert not convert(source, f"b{suffix}", way)
     content = Path(f"b{suffix}").read_bytes()
     assert all(boxes.joined([box]) in content for box in (XMP, maker, note))
+    assert content.endswith(trailer)
     assert content.index(b"moov") < content.index(b"mdat")
     with av.open(f"b{suffix}") as file:
         assert "SPHERICAL" in next(file.decode(video=0)).side_data

@@ -14,7 +14,7 @@ class Container:
     """Codecs go by FFmpeg's names.
 
     Attributes:
-        video, sound: What to encode to if the input's codec does not fit, from the best choice on.
+        video, sound, subtitles: What to encode to if the input's codec does not fit, from the best choice on.
         only: For a type of stream, all the codecs that fit, where the muxer takes more than players read.
     """
 
@@ -24,6 +24,7 @@ class Container:
     sound: tuple[str, ...] = ("aac",)
     only: dict[str, str] = field(default_factory=dict)
     options: dict[str, str] = field(default_factory=dict)
+    subtitles: str | None = None
 
     @property
     def is_quicktime(self) -> bool:
@@ -68,13 +69,13 @@ _ONLY = {
 _BY_MUXER = {
     container.muxer: replace(container, only=_ONLY.get(container.muxer, {}))
     for container in [
-        Container("3gp", "mov"),
-        Container("mov", "mov", ("h264", "prores")),
+        Container("3gp", "mov", subtitles="mov_text"),
+        Container("mov", "mov", ("h264", "prores"), subtitles="mov_text"),
         # If strict, the muxer leaves out the boxes of Dolby Vision and of 360-degree video.
-        Container("mp4", "mov", options={"strict": "unofficial"}),
+        Container("mp4", "mov", options={"strict": "unofficial"}, subtitles="mov_text"),
         # A checksum would not survive the changes that are made to the finished header.
-        Container("matroska", "matroska", ("h264", "ffv1"), options={"write_crc32": "0"}),
-        Container("webm", "matroska", ("vp9", "av1"), ("libopus",)),
+        Container("matroska", "matroska", ("h264", "ffv1"), options={"write_crc32": "0"}, subtitles="subrip"),
+        Container("webm", "matroska", ("vp9", "av1"), ("libopus",), subtitles="webvtt"),
         Container("avi", "avi", ("h264", "ffv1"), ("ac3",)),
         Container("flv", "flv"),
         Container("asf", "asf", ("h264", "wmv2"), ("wmav2",)),

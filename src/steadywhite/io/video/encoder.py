@@ -14,6 +14,7 @@ from steadywhite.io.video.camera_tags import with_message
 from steadywhite.io.video.containers import Container
 from steadywhite.io.video.footage import Footage
 from steadywhite.io.video.library import fraction
+from steadywhite.io.video.packets import like
 from steadywhite.io.video.planes import converted
 from steadywhite.io.video.settings import PRESETS, EncoderSettings
 from steadywhite.io.video.side_data import hdr10_parameters
@@ -163,12 +164,3 @@ class Track:
         self._waiting[frame.pts] = self._last, duration
         self._count += 1
         return frame
-
-
-def like(packet: "Packet[Any]", content: bytes) -> "Packet[Any]":
-    """A packet of the same stream and times, with other content."""
-    other: Packet[Any] = Packet(len(content))
-    other.update(content)
-    other.stream, other.time_base, other.is_keyframe = packet.stream, packet.time_base, packet.is_keyframe
-    other.pts, other.dts, other.duration = packet.pts, packet.dts, packet.duration or 0
-    return other

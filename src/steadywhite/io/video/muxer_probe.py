@@ -25,3 +25,8 @@ def trial_file(container: Container, fill: Callable[[OutputContainer], object]) 
         with suppress(av.FFmpegError):
             trial.close()
     return content.getvalue()
+
+
+def starts(container: Container, add_stream: Callable[[OutputContainer], object]) -> bool:
+    """For a stream beside the video. An MXF file does not start without that, so it cannot be tried."""
+    return container.muxer == "mxf" or trial_file(container, add_stream) is not None

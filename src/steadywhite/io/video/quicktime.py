@@ -4,14 +4,16 @@ They are read from the source, and put into the finished output's header. Room f
 the video track's name, so that no sample has to move.
 """
 
+import io
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import BinaryIO, Self
 
 from steadywhite.io.video.boxes import Box, Place, children, edited, found, joined, places
 
 _LARGEST_HEADER, _LONGEST_NOTE, _CHUNK = 1 << 28, 1 << 20, 1 << 20
+_STRAY_BYTES = 64
 _STRUCTURE = b"ftyp moov mdat free skip wide junk moof mfra sidx ssix styp pdin pnot PICT emsg prft".split()
 _CONTENT_CREDENTIALS = bytes.fromhex("d8fec3d61b0e483c92975828877ec481")
 _SPHERICAL = bytes.fromhex("ffcc8263f8554a938814587a02521fdd")
@@ -53,7 +55,7 @@ class Movie:
     def of(cls, path: Path) -> Self:
         header, extras, signed = b"", dict[Place, bytes](), False
         with path.open("rb") as file:
-            for place in places(file):
+            for place in _outermost(file):
                 file.seek(place.inside)
                 if place.kind == b"moov" and not header:
                     header = file.read(min(place.end - place.inside, _LARGEST_HEADER))
@@ -190,6 +192,14 @@ class Grafts:
         track = self.source.track(number)
         tables = len(found(track, "mdia/minf/stbl")) - len(found(track, _DESCRIPTIONS))
         return len(track) - tables + 64
+
+
+def _outermost(file: BinaryIO) -> list[Place]:
+    """The boxes, and as one more whatever follows them: action cameras put their sensors' readings there."""
+    whole = list(places(file))
+    end, length = whole[-1].end if whole else 0, file.seek(0, io.SEEK_END)
+    file.seek(end)
+    return [*whole, Place(file.read(8)[4:], end, end, length)] if length - end > _STRAY_BYTES else whole
 
 
 def _number(track: bytes) -> int:
