@@ -42,6 +42,7 @@ def save_developed(stem, scene, gains, matrix, minute=None):
     """With a minute, it says that its camera chose the balance."""
     exif = Image.Exif()
     if minute is not None:
+        exif[Base.Model] = "Automatic"
         exif.get_ifd(IFD.Exif).update(
             {Base.DateTimeOriginal: f"2024:05:04 10:{minute:02}:00", Base.WhiteBalance: 0}
         )
@@ -102,7 +103,7 @@ def shoots(root, dataset, matrices, photos, count, rng):
         yield kind, place, [cast] * CROPS
 
 
-def main(dataset, matrices, photos, count="20"):
+def main(dataset, matrices, photos, count="12"):
     warnings.simplefilter("ignore", sw.Notice)
     figures, rng = defaultdict(list), np.random.default_rng(0)
     inputs = (

@@ -48,7 +48,7 @@ def decide_together(tasks: list[Task], settings: Settings, batch: Batch) -> list
     held_by = sources.index(holder.source) if holder and holder.source in sources else None
     for label, (members, group) in enumerate(sorted(groups, key=lambda pair: pair[0][0]), 1):
         if card and held_by is not None and held_by in members:
-            lights = from_card(group, sightings, held_by, card)
+            lights = from_card(group, held_by, card)
             decisions = {number: Decision(with_nudges(light, settings)) for number, light in lights.items()}
             if len(members) < len(sightings):
                 share = f"{len(members)} of {len(sightings)} photos"

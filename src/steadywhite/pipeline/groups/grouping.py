@@ -26,10 +26,14 @@ _LONGEST_PAUSE = 1800
 _OTHER_LIGHT, _SAME_LIGHT = 3.5, 0.6
 # A camera that balances each photo by itself can move this far while the light stays.
 _OTHER_BALANCE = 8.0
+# The deviations of such a balance between scenes, in warmth and in tint.
+_BALANCE_STRAYS = np.array([4.0, 1.5])
+# The log odds that photos which do not say so have a fixed balance.
+_ODDS_OF_A_FIXED_BALANCE = 1.0
 # The deviation of a method that tells no uncertainty, the least of any, and that of no evidence.
 _USUAL_DEVIATION, _LEAST_DEVIATION, _NO_EVIDENCE = 3.0, 0.6, 1e3
 # The share of an estimate's variance that no number of scenes averages away.
-SHARED_ERROR = 0.2
+_SHARED_ERROR = 0.2
 # How far two unrelated lights lie apart, and how heavy the tails of the errors are.
 _LIGHTS_APART, _FREEDOM = 8.0, 6.0
 # The log odds of one light: for neighbours with no times, and for those of one moment.
@@ -56,10 +60,12 @@ class Group:
     neighbours: "dict[Group, float]" = field(default_factory=dict)
     # The share of its session's photos that it holds.
     share: float = 1.0
+    # The variance of the balance between its scenes: 0 unless the camera balanced each by itself.
+    straying: Floats = field(default_factory=lambda: np.zeros(2))
 
     @property
     def variance(self) -> float:
-        return (1 + SHARED_ERROR * (len(self.scenes) - 1)) / self.weight
+        return (1 + _SHARED_ERROR * (len(self.scenes) - 1)) / self.weight
 
 
 def variance_of(sighting: Sighting) -> float:
@@ -84,9 +90,36 @@ def find_groups(sightings: Sequence[Sighting]) -> Iterator[Group]:
             odds = -math.inf if (first, second) in apart else _prior_odds(sightings[first], sightings[second])
             if one is not other and odds is not None:
                 _link(one, other, odds)
-        for group in _merged(list(alone.values())):
+        groups, told = _merged(list(alone.values())), sightings[session[0]].own_balance
+        own_balance = _look_balanced_singly(groups) if told is None else told
+        for group in groups:
             group.share = sum(len(scene.steps) for scene in group.scenes) / len(session)
+            group.straying = _BALANCE_STRAYS**2 * own_balance
             yield group
+
+
+def _look_balanced_singly(groups: list[Group]) -> bool:
+    """Whether the estimates are one wide cloud, as an automatic balance leaves them, and not these groups."""
+
+    def evidence(scenes: list[Scene], straying: Floats) -> float:
+        points = np.array([scene.point for scene in scenes])
+        variances = np.array([[scene.variance] for scene in scenes]) + straying
+        squares = ((points - robust_mean(points, variances)) ** 2 / variances).sum(axis=1)
+        round_variances = np.sqrt(variances.prod(axis=1))
+        fit = sum(map(_log_density, squares * round_variances, round_variances))
+        return fit - math.log1p(_LIGHTS_APART**2 * (1 / round_variances).sum())
+
+    scenes = [scene for group in groups for scene in group.scenes]
+    fixed = sum(
+        evidence(g.scenes, np.zeros(2)) + len(g.scenes) * math.log(len(g.scenes) / len(scenes))
+        for g in groups
+    )
+    return evidence(scenes, _BALANCE_STRAYS**2) > fixed + _ODDS_OF_A_FIXED_BALANCE
+
+
+def _log_density(squared_distance: float, variance: float) -> float:
+    """Of Student's t in two dimensions, but for a constant."""
+    return -math.log(variance) - (_FREEDOM / 2 + 1) * math.log1p(squared_distance / (_FREEDOM * variance))
 
 
 def _sessions(sightings: Sequence[Sighting]) -> Iterator[list[int]]:
@@ -145,7 +178,7 @@ def _settle(scene: Scene, sightings: Sequence[Sighting]) -> None:
     steps -= steps.mean(axis=0)
     scene.steps = dict(zip(numbers, steps, strict=True))
     points = np.array([point_of(sightings[number].estimate) for number in numbers]) - steps
-    variances = np.array([variance_of(sightings[number]) for number in numbers])
+    variances = np.array([[variance_of(sightings[number])] for number in numbers])
     # Views of the same things err alike, so many are little surer than one.
     scene.point, scene.variance = robust_mean(points, variances), 1 / float(np.mean(1 / variances))
 
@@ -154,8 +187,8 @@ def robust_mean(points: Floats, variances: Floats) -> Floats:
     """Weighted by precision, with less say for those that lie further out than their variance allows."""
     weights = 1 / variances
     for _ in range(4):
-        mean = np.average(points, axis=0, weights=weights)
-        weights = 1 / (_FREEDOM * variances + ((points - mean) ** 2).sum(axis=1))
+        mean = (weights * points).sum(axis=0) / weights.sum(axis=0)
+        weights = 1 / variances / (_FREEDOM + ((points - mean) ** 2 / variances).sum(axis=1, keepdims=True))
     return np.asarray(mean)
 
 
@@ -187,12 +220,9 @@ def _link(one: Group, other: Group, odds: float) -> None:
 
 def _odds(one: Group, other: Group) -> float:
     squared = math.dist(one.total / one.weight, other.total / other.weight) ** 2
-
-    def log_density(variance: float) -> float:
-        return -math.log(variance) - (_FREEDOM / 2 + 1) * math.log1p(squared / (_FREEDOM * variance))
-
     variance = one.variance + other.variance
-    return one.neighbours[other] + log_density(variance) - log_density(variance + _LIGHTS_APART**2)
+    one_light, two_lights = (_log_density(squared, variance + apart**2) for apart in (0, _LIGHTS_APART))
+    return one.neighbours[other] + one_light - two_lights
 
 
 def _merged(groups: list[Group]) -> list[Group]:

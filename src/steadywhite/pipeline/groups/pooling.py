@@ -12,10 +12,8 @@ from steadywhite.pipeline.groups.grouping import Group, robust_mean, variance_of
 from steadywhite.pipeline.groups.plane import moved_to, point_of
 from steadywhite.pipeline.groups.sighting import Sighting
 
-# In the plane's degrees: how far a camera's automatic balance strays between scenes under one light.
-_BALANCE_STRAYS = 1.5
 # What scenes that agree on a cast add to its log odds: for each squared deviation from grey, and at most.
-_AGREEMENT, _MOST_AGREEMENT = 0.15, 3.0
+_AGREEMENT, _MOST_AGREEMENT = 0.25, 3.0
 
 
 def pooled(group: Group, sightings: Sequence[Sighting]) -> dict[int, Illuminant]:
@@ -31,7 +29,7 @@ def pooled(group: Group, sightings: Sequence[Sighting]) -> dict[int, Illuminant]
     )
     uncertainty = _mean([one.uncertainty for one in estimates], weights)
     odds, lights = _cast_odds(group, estimates, weights), {}
-    for scene, (point, kept) in zip(group.scenes, _scene_points(group, sightings), strict=True):
+    for scene, (point, kept) in zip(group.scenes, _scene_points(group), strict=True):
         own = [members[number].estimate.cast_odds for number in scene.steps]
         own_odds = _mean(own, np.ones(len(own))) if kept else None
         for number, step in scene.steps.items():
@@ -44,13 +42,11 @@ def pooled(group: Group, sightings: Sequence[Sighting]) -> dict[int, Illuminant]
     return lights
 
 
-def from_card(
-    group: Group, sightings: Sequence[Sighting], holder: int, card: Illuminant
-) -> dict[int, Illuminant]:
+def from_card(group: Group, holder: int, card: Illuminant) -> dict[int, Illuminant]:
     """The card's light for the photo that holds it, and for each other what it is known to differ by."""
     points = {
         number: point + step
-        for scene, (point, _) in zip(group.scenes, _scene_points(group, sightings), strict=True)
+        for scene, (point, _) in zip(group.scenes, _scene_points(group), strict=True)
         for number, step in scene.steps.items()
     }
     steps = {number: point - points[holder] for number, point in points.items()}
@@ -60,16 +56,14 @@ def from_card(
     }
 
 
-def _scene_points(group: Group, sightings: Sequence[Sighting]) -> list[tuple[Floats, float]]:
+def _scene_points(group: Group) -> list[tuple[Floats, float]]:
     """Each scene's light, and the share of its own difference that it keeps: none under a fixed balance."""
-    own_balance = sightings[next(iter(group.scenes[0].steps))].own_balance
-    straying = _BALANCE_STRAYS**2 if own_balance else 0.0
     points = np.array([scene.point for scene in group.scenes])
-    variances = np.array([scene.variance for scene in group.scenes]) + straying
+    variances = np.array([[scene.variance] for scene in group.scenes]) + group.straying
     shared = robust_mean(points, variances)
     return [
-        (shared + kept * (point - shared), kept)
-        for point, kept in zip(points, straying / variances, strict=True)
+        (shared + kept * (point - shared), kept[0])
+        for point, kept in zip(points, group.straying / variances, strict=True)
     ]
 
 

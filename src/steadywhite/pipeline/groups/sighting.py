@@ -34,7 +34,8 @@ class Sighting:
         camera: Equal for photos whose colours can be compared: of one camera, and of one preset if rendered.
         time: Of capture, in seconds. Without one, only photos of one `folder` belong together.
         as_shot: The balance that a RAW file records, as a point.
-        own_balance: Whether the camera chose a balance for this photo alone, and rendered it with that.
+        own_balance: Whether the camera chose a balance for this photo alone, and rendered it with that;
+            None if it does not say.
     """
 
     estimate: Illuminant
@@ -42,7 +43,7 @@ class Sighting:
     time: float | None = None
     folder: Path = Path()
     as_shot: Floats | None = None
-    own_balance: bool = False
+    own_balance: bool | None = False
     landmarks: Landmarks | None = None
 
 
@@ -56,7 +57,8 @@ def sighted(task: Task, settings: Settings, progress: Progress) -> Sighting | No
         estimate = decide(picture, settings).estimate
     assert estimate is not None
     tags, is_rendered = tags | tags.get(IFD.Exif, {}), picture.space.domain == "rendered"
-    own_balance = is_rendered and tags.get(Base.WhiteBalance) == _AUTOMATIC_BALANCE
+    mode = tags.get(Base.WhiteBalance)
+    own_balance = is_rendered and (None if mode is None else mode == _AUTOMATIC_BALANCE)
     preset = None if own_balance else tags.get(Base.LightSource) or None
     names = (tags.get(Base.Make), tags.get(Base.Model), tags.get(Base.BodySerialNumber))
     return Sighting(
