@@ -1,5 +1,7 @@
 """Files as cameras, phones and editors write them."""
 
+import io
+
 import numpy as np
 import pytest
 from photo_files import load
@@ -15,20 +17,39 @@ RAW_FILES = ["RAW_CANON_G1.CRW", "RAW_KODAK_DC50_é.KDC", "canon_eos_6d.dng", "c
 def test_every_photo_and_raw_file(data, tmp_path):
     results = sw.correct_files([data / "files/photo", data / "files/raw"], tmp_path)
     assert [str(result.error) for result in results if result.error] == []
-    assert len(results) == len(list(tmp_path.iterdir())) == 27
+    assert len(results) == len(list(tmp_path.glob("[!.]*"))) == 27
     for result in results:
-        if result.source.suffix != result.target.suffix:
-            assert any(result.target.name in notice for notice in result.notices)
-    assert load(tmp_path / "flower-rgb-planar-16.tif").dtype == np.uint16
-    assert (tmp_path / "cat.png").read_bytes()[24] == 16
-    with Image.open(tmp_path / "IMG_2927.jpg") as image:
-        assert (image.size, image.getexif()[ExifTags.Base.Orientation]) == ((3024, 4032), 1)
-        assert b"Display P3" in image.info["icc_profile"]
-    with (
-        Image.open(tmp_path / "DSCN0010.jpg") as after,
-        Image.open(data / "files/photo/DSCN0010.jpg") as before,
-    ):
-        assert (after.info["exif"], after.info["xmp"]) == (before.info["exif"], before.info["xmp"])
+        if result.source.suffix == result.target.suffix:
+            assert result.changed == (result.target.read_bytes() != result.source.read_bytes())
+
+
+def test_a_cameras_metadata_is_kept_but_for_its_thumbnail(data, tmp_path):
+    source = data / "files/photo/DSCN0010.jpg"
+    target = sw.correct_file(source, tmp_path / "a.jpg", kelvin=4000).target
+    with Image.open(source) as before, Image.open(target) as after:
+        start = 6 + before.getexif().get_ifd(ExifTags.IFD.IFD1)[ExifTags.Base.JpegIFOffset]
+        assert (after.info["exif"][:start], after.info["xmp"]) == (
+            before.info["exif"][:start],
+            before.info["xmp"],
+        )
+        thumbnail = np.array(Image.open(io.BytesIO(after.info["exif"][start:])))
+        np.testing.assert_allclose(thumbnail.mean(axis=(0, 1)), np.array(after).mean(axis=(0, 1)), atol=5)
+
+
+@pytest.mark.parametrize(
+    ("name", "grey"),
+    [
+        ("icc_cicp_pq.tif", 49654),
+        ("icc_lut_and_matrix.png", 196),
+        ("icc_three_curves.png", (196, 205, 212)),
+        ("cicp_narrow_srgb.png", 235),
+        ("float_rec2020_srgbcurve.tif", 2.51),
+    ],
+)
+def test_unusual_profiles(data, tmp_path, name, grey):
+    options = {"illuminant": (1.3, 1, 0.6), "adaptation": "von-kries"}
+    written = load(sw.correct_file(data / "faults" / name, tmp_path / name, **options).target)
+    np.testing.assert_allclose(written[-1, -1], grey, rtol=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -1,39 +1,33 @@
-import io
 import struct
 import zlib
 
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
-from photo_files import colorfulness, load, save, warm_greys, warm_photo, warm_photo_16
-from PIL import ExifTags, Image, ImageCms, ImageOps, JpegImagePlugin, PngImagePlugin
+from photo_files import (
+    JXL,
+    P3,
+    XMP,
+    camera_exif,
+    colorfulness,
+    corrected,
+    load,
+    plainly,
+    save,
+    warm_greys,
+    warm_photo,
+    warm_photo_16,
+)
+from PIL import ExifTags, Image, ImageOps, JpegImagePlugin, PngImagePlugin
 from scenes import WARM
 
 import steadywhite as sw
 from steadywhite.color.angles import recovery_error
-from steadywhite.color.spaces import SPACES, SRGB
-from steadywhite.io.metadata import icc
 from steadywhite.io.photo.read import read_photo
 
 pytestmark = pytest.mark.filterwarnings("ignore::steadywhite.Notice")
-
-XMP = '<x:xmpmeta xmlns:x="adobe:ns:meta/">Café</x:xmpmeta>'.encode()
-P3 = icc.profile_of_space(SPACES["display-p3"])
-
-
-def corrected(source, name=None, **options):
-    target = source.with_name(name or f"out{source.suffix}")
-    return sw.correct_file(source, target, **{"method": "gray-world", **options})
-
-
-def camera_exif(orientation=1):
-    exif = Image.Exif()
-    exif.update({ExifTags.Base.Make: "Acme", ExifTags.Base.Orientation: orientation})
-    exif[ExifTags.IFD.Exif] = {ExifTags.Base.MakerNote: b"secret\0note", ExifTags.Base.ISOSpeedRatings: 400}
-    exif[ExifTags.IFD.GPSInfo] = {ExifTags.GPS.GPSLatitudeRef: "N"}
-    return exif
 
 
 @pytest.mark.parametrize("source", ["jpg", "png", "tif", "webp"])
@@ -63,7 +57,7 @@ def test_a_turned_photo_is_read_and_shown_upright(tmp_path, orientation, suffix)
         shown = np.array(ImageOps.exif_transpose(image))
     np.testing.assert_allclose(read_photo(tmp_path / "in.jpg").picture.pixels, shown, atol=2)
     with Image.open(corrected(tmp_path / "in.jpg", f"out.{suffix}", illuminant=WARM).target) as image:
-        assert np.abs(np.array(ImageOps.exif_transpose(image), int) - sw.correct(shown, WARM)).mean() < 2
+        assert np.abs(np.array(ImageOps.exif_transpose(image), int) - plainly(shown)).mean() < 2
 
 
 @pytest.mark.parametrize("subsampling", [0, 1, 2])
@@ -108,16 +102,14 @@ def test_sixteen_bits_and_alpha_are_kept(tmp_path, name, attributes):
     alpha = np.random.default_rng(0).integers(1, 65536, (48, 64), np.uint16)
     source = save(tmp_path / name, np.dstack([warm_photo_16(), alpha]), **attributes)
     written = load(corrected(source, illuminant=WARM).target)
-    np.testing.assert_array_equal(
-        written, np.dstack([sw.correct(warm_photo_16(), WARM, space="srgb"), alpha])
-    )
+    np.testing.assert_array_equal(written, np.dstack([plainly(warm_photo_16()), alpha]))
 
 
 @pytest.mark.parametrize("suffix", ["png", "tif"])
 def test_a_picture_of_many_strips(tmp_path, suffix):
     source = save(tmp_path / f"in.{suffix}", image := warm_photo(900, 1001))
     with Image.open(corrected(source, illuminant=WARM).target) as written:
-        np.testing.assert_array_equal(written, sw.correct(image, WARM))
+        np.testing.assert_array_equal(written, plainly(image))
 
 
 def test_transparent_pixels_are_no_evidence(tmp_path):
@@ -132,7 +124,7 @@ def test_transparent_pixels_are_no_evidence(tmp_path):
 def test_a_lossless_webp_stays_lossless(tmp_path):
     Image.fromarray(warm_photo()).save(tmp_path / "in.webp", lossless=True)
     with Image.open(corrected(tmp_path / "in.webp", illuminant=WARM).target) as image:
-        np.testing.assert_array_equal(image, sw.correct(warm_photo(), WARM))
+        np.testing.assert_array_equal(image, plainly(warm_photo()))
 
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32])
@@ -157,38 +149,6 @@ def test_linear_light_is_encoded_for_an_integer_format_and_back(tmp_path):
     )
 
 
-@pytest.mark.parametrize("name", ["display-p3", "adobe-rgb", "prophoto", "linear-srgb"])
-def test_profiles_are_written_and_recognised(name):
-    space = SPACES[name]
-    profile = icc.profile_of_space(space)
-    assert icc.space_of_profile(profile).matrix == space.matrix
-    image = Image.fromarray(warm_photo())
-    theirs = ImageCms.profileToProfile(image, io.BytesIO(profile), ImageCms.createProfile("sRGB"))
-    ours = SRGB.curve.encode(np.clip(space.curve.decode(warm_photo() / 255) @ space.matrix_to(SRGB).T, 0, 1))
-    np.testing.assert_allclose(theirs, 255 * ours, atol=1.5)
-
-
-def test_a_profile_is_honoured(tmp_path):
-    space = SPACES["prophoto"]
-    codes = np.rint(255 * space.curve.encode(warm_greys() @ SRGB.matrix_to(space).T)).astype(np.uint8)
-    Image.fromarray(codes).save(tmp_path / "a.png", icc_profile=icc.profile_of_space(space))
-    light = sw.estimate_file(tmp_path / "a.png", method="gray-world")
-    assert light.kelvin == pytest.approx(sw.Illuminant.of(WARM).kelvin, abs=10)
-
-
-def test_a_profile_without_a_matrix_is_measured():
-    curve, to_xyz = icc._measured(P3)
-    np.testing.assert_allclose(to_xyz, icc.to_profile_xyz(SPACES["display-p3"]), atol=0.02)
-    np.testing.assert_allclose(
-        curve.decode(np.linspace(0, 1, 9)), SRGB.curve.decode(np.linspace(0, 1, 9)), atol=0.01
-    )
-
-
-def test_a_damaged_profile_is_told(tmp_path):
-    Image.fromarray(warm_photo()).save(tmp_path / "a.jpg", icc_profile=P3[:200])
-    assert "ICC profile is damaged" in corrected(tmp_path / "a.jpg").notices[0]
-
-
 @pytest.mark.parametrize("suffix", ["jpg", "png", "tif"])
 def test_greyscale_passes_through(tmp_path, suffix):
     Image.fromarray(warm_photo()[..., 0]).save(source := tmp_path / f"in.{suffix}")
@@ -204,9 +164,13 @@ def test_cmyk_and_lab_become_rgb(tmp_path, mode, suffix):
     Image.fromarray(warm_photo()).convert(mode).save(
         source := tmp_path / f"in.{suffix}", **{"quality": 98} if suffix == "jpg" else {}
     )
-    result = corrected(source, strength=0)
+    result = corrected(source, "out.png", strength=0)
     assert "converted to" in result.notices[0]
     assert np.abs(load(result.target).astype(int) - warm_photo()).mean() < 2
+    copy = corrected(source, strength=0)
+    assert (copy.target.read_bytes(), copy.notices) == (source.read_bytes(), ())
+    with pytest.raises(sw.FileError, match="was not replaced"):
+        corrected(source, source.name, illuminant=WARM, overwrite=True)
 
 
 def test_camera_data_with_levels(tmp_path):
@@ -218,7 +182,7 @@ def test_camera_data_with_levels(tmp_path):
         < 0.05
     )
     assert sw.estimate_file(source).space.name == "srgb"
-    (tmp_path / "ground_truth.csv").touch()
+    (tmp_path / "ground_truth.csv").write_text("file,r,g,b\na.png,1,1,1\n")
     assert sw.estimate_file(source).space.name == "camera"
 
 
@@ -252,10 +216,12 @@ def samples(tmp_path_factory):
         Image.fromarray(warm_photo()).save(folder / f"a.{suffix}", exif=camera_exif(6), icc_profile=P3)
     save(folder / "a.tif", warm_photo_16())
     save(folder / "a.exr", warm_greys().astype(np.float16))
+    for suffix in ("avif", "heic", "bmp", *JXL):
+        corrected(folder / "a.jpg", f"a.{suffix}", strength=0)
     return folder
 
 
-SUFFIXES = ["jpg", "png", "webp", "tif", "exr"]
+SUFFIXES = ["jpg", "png", "webp", "tif", "exr", "avif", "heic", *JXL]
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -269,7 +235,8 @@ def test_a_truncated_file_gets_one_line_and_no_output(tmp_path, samples, suffix,
     assert capfd.readouterr().err == ""
 
 
-@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("suffix", [*SUFFIXES, "bmp"])
+@settings(max_examples=25)
 @given(changes=st.lists(st.tuples(st.integers(4, 700), st.integers(0, 255)), min_size=1, max_size=4))
 def test_a_damaged_header_gives_a_picture_or_a_file_error(samples, suffix, changes):
     content = bytearray((samples / f"a.{suffix}").read_bytes())

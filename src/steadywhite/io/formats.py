@@ -5,15 +5,19 @@ from pathlib import Path
 
 from steadywhite.errors import FileError
 
-# Each still format is named as its module in `stills`.
+HEIF_SUFFIXES = frozenset((".heic", ".heif", ".hif"))
+# Each format is named as its module in `photo`.
 WRITABLE_FORMATS = {
     **dict.fromkeys((".jpg", ".jpeg", ".jpe", ".jfif"), "jpeg"),
     ".png": "png",
     **dict.fromkeys((".tif", ".tiff"), "tiff"),
     ".webp": "webp",
     ".exr": "exr",
+    ".avif": "avif",
+    ".jxl": "jxl",
+    ".bmp": "bmp",
+    **dict.fromkeys(sorted(HEIF_SUFFIXES), "heif"),
 }
-HEIF_SUFFIXES = frozenset((".heic", ".heif", ".hif"))
 RAW_SUFFIXES = frozenset(
     f".{suffix}"
     for suffix in re.findall(
@@ -21,7 +25,7 @@ RAW_SUFFIXES = frozenset(
         "3fr arw cr2 cr3 crw dcr dng erf fff iiq kdc mef mos mrw nef nrw orf pef raf raw rw2 rwl sr2 srf srw",
     )
 )
-PHOTO_SUFFIXES = frozenset(WRITABLE_FORMATS) | HEIF_SUFFIXES | RAW_SUFFIXES
+PHOTO_SUFFIXES = frozenset(WRITABLE_FORMATS) | RAW_SUFFIXES
 # Above the largest sensors (150 MP), their multi-shot modes (400 MP) and phone panoramas.
 MAX_PIXELS = 500_000_000
 

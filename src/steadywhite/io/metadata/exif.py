@@ -11,6 +11,8 @@ from typing import IO, Any
 from PIL import Image
 from PIL.ExifTags import IFD, Base
 
+from steadywhite.io.metadata.directories import directories
+
 MARKER = b"Exif\0\0"
 DESCRIPTIVE_TAGS = frozenset(
     (
@@ -61,13 +63,14 @@ def block_of(tags: Tags, keep: Container[int] = DESCRIPTIVE_TAGS) -> bytes | Non
         return exif.tobytes().removeprefix(MARKER) if len(exif) else None
 
 
-def writable(tags: Tags, group: int | None = None) -> Tags:
+def writable(tags: Tags, group: int | None = None, types: dict[int, int] | None = None) -> Tags:
     """The tags without those whose value does not suit their type, which would fail the whole block."""
     from PIL.TiffImagePlugin import ImageFileDirectory_v2
 
     kept: Tags = {}
     for key, value in tags.items():
         directory = ImageFileDirectory_v2(group=group)
+        directory.tagtype.update(types or {})
         try:
             with _quietly():
                 directory[key] = checked = writable(value, key) if isinstance(value, dict) else value
@@ -79,31 +82,20 @@ def writable(tags: Tags, group: int | None = None) -> Tags:
     return kept
 
 
-def _orientation_field(block: bytes | None) -> tuple[str, int] | None:
-    """The format and position of the orientation's value."""
-    if not block:
-        return None
-    order = "<" if block.startswith(b"II") else ">"
-    try:
-        (start,) = struct.unpack_from(f"{order}I", block, 4)
-        for index in range(struct.unpack_from(f"{order}H", block, start)[0]):
-            tag, kind, _, _ = struct.unpack_from(f"{order}HHII", block, entry := start + 2 + 12 * index)
-            if tag == Base.Orientation:
-                return order + ("I" if kind == 4 else "H"), entry + 8
-    except struct.error:
-        pass
-    return None
-
-
 def orientation_of(block: bytes | None) -> int:
-    field = _orientation_field(block)
-    return int(struct.unpack_from(field[0], block, field[1])[0]) if block and field else 1
+    first = next(directories(block or b""), None)
+    return first.number(Base.Orientation, 1) if first else 1
 
 
 def marked_upright(block: bytes | None, xmp: bytes | None) -> tuple[bytes | None, bytes | None]:
     """EXIF and XMP for pixels that have been turned upright."""
-    if block and (field := _orientation_field(block)):
-        patched = bytearray(block)
-        struct.pack_into(field[0], patched, field[1], 1)
-        block = bytes(patched)
+    if block and (first := next(directories(block), None)) and first.number(Base.Orientation, 1) != 1:
+        field = first.fields[Base.Orientation]
+        one = (1).to_bytes(field.size, "little" if first.order == "<" else "big")
+        block = block[: field.position] + one + block[field.position + field.size :]
     return block, xmp and _XMP_ORIENTATION.sub(rb"\g<1>1", xmp)
+
+
+def from_box(body: bytes) -> bytes:
+    """The block in a HEIF item or a JPEG XL box, which starts with the distance to it."""
+    return body[4 + int.from_bytes(body[:4]) :].removeprefix(MARKER)

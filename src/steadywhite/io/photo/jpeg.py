@@ -1,155 +1,245 @@
-"""JPEG, keeping its quantisation tables, subsampling, metadata segments and gain map."""
+"""JPEG, keeping its quantisation tables, subsampling, metadata segments and attached pictures."""
 
 import io
 import re
 import struct
+from collections import defaultdict
+from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import simplejpeg
 from PIL import Image
 from PIL.ExifTags import IFD
 from PIL.JpegImagePlugin import JpegImageFile, get_sampling
 
 from steadywhite.arrays import Array
 from steadywhite.color.spaces import SPACES, SRGB
-from steadywhite.errors import notify
+from steadywhite.correction.value import Correction
+from steadywhite.errors import FileError, notify, notify_loss
 from steadywhite.io.formats import check_size
-from steadywhite.io.metadata import exif, icc
-from steadywhite.io.photo.raster import Raster
+from steadywhite.io.metadata import exif, icc, photoshop, xmp
+from steadywhite.io.photo import jpeg_segments
+from steadywhite.io.photo.jpeg_segments import APP0, APP1, APP2, APP11, APP13, APP14, COMMENT, Segment
+from steadywhite.io.photo.jpeg_trailer import INDEX, Trailer
+from steadywhite.io.photo.previews import with_fresh_previews
+from steadywhite.io.photo.raster import CREDENTIALS, Raster, present, rescaled
+from steadywhite.io.photo.values import Values
 
 DEFAULT_QUALITY = 95
-_LARGEST_SEGMENT = 65533
-_XMP_MARKER = b"http://ns.adobe.com/xap/1.0/\0"
-_MULTI_PICTURE = b"MPF\0"
-# The encoder writes these for the new pixels. The picture's old content credentials (JP) no longer hold.
-_REWRITTEN = (b"JFIF\0", b"JFXX\0", b"Adobe", b"ICC_PROFILE\0", b"JP")
-_GAIN_MAP = re.compile(rb"hdrgm:|HDRGainMap|urn:iso:std:iso:ts:21496")
+_LOSSLESS_FRAMES = (0xC3, 0xCB)
+# The segments that are written from a raster's own fields.
+_KINDS = {
+    "JFIF": (APP0, b"JFIF\0"),
+    "EXIF": (APP1, exif.MARKER),
+    "XMP": (APP1, b"http://ns.adobe.com/xap/1.0/\0"),
+    "ICC": (APP2, b"ICC_PROFILE\0"),
+    "IPTC": (APP13, b"Photoshop 3.0\0"),
+}
 # Faults of form that cameras commit, and that cost no pixel.
-_HARMLESS = re.compile("JFIF|Adobe|Invalid SOS|ICC|extraneous bytes before marker 0x(?!d[0-79])")
+_HARMLESS = re.compile("JFIF|Adobe|Invalid SOS|ICC|subsampling|extraneous bytes before marker 0x(?!d[0-79])")
 
 
 def read(path: Path) -> Raster:
-    content = path.read_bytes()
-    stream = io.BytesIO(content)
-    header = JpegImageFile(stream)
-    check_size(path, *header.size)
-    end = content.find(b"\xff\xd9", stream.tell())
-    profile, block = header.info.get("icc_profile"), header.info.get("exif", b"").removeprefix(exif.MARKER)
-    # Four bytes a pixel is Pillow's own layout, so that encoding needs no copy.
-    pixels = _decode(content, {"L": "GRAY", "CMYK": "CMYK"}.get(header.mode, "RGBX"))
-    if header.mode == "CMYK":
-        ink = Image.frombuffer("CMYK", header.size, ~pixels, "raw", "CMYK", 0, 1)
-        pixels, profile = icc.cmyk_to_srgb(ink, profile), icc.profile_of_space(SRGB)
-    space = icc.space_of_profile(profile)
-    # Cameras mark Adobe RGB in EXIF, with no profile.
-    if (
-        space is None
-        and b"R03\0" in block
-        and exif.read_tags(block).get(IFD.Exif, {}).get(IFD.Interop, {}).get(1) == "R03"
-    ):
-        space = SPACES["adobe-rgb"]
-    trailer = content[end + 2 :] if end > 0 else b""
-    native = {
-        "qtables": [header.quantization[key] for key in sorted(header.quantization)],
-        "subsampling": _subsampling(header),
-        "progressive": bool(header.info.get("progressive")),
-        "segments": [(name, body) for name, body in header.applist if not body.startswith(_REWRITTEN)],
-        "trailer": trailer,
-        "index_to_end": end + 2 - content.find(_MULTI_PICTURE),
+    return _decoded(path.read_bytes(), path)
+
+
+def _decoded(content: bytes, path: Path | None = None) -> Raster:
+    parts = jpeg_segments.parse(content)
+    bits, height, width, components = struct.unpack_from(">BHHB", parts.frame.body)
+    check_size(path or Path(), width, height)
+    found, layout, losses = _sorted(parts.metadata)
+    block, packet = (found[kind][0] if found[kind] else None for kind in ("EXIF", "XMP"))
+    profile = b"".join(piece[2:] for piece in sorted(set(found["ICC"]))) or None
+    resources, lossless = b"".join(found["IPTC"]) or None, parts.frame.marker in _LOSSLESS_FRAMES
+    if lossless or bits != 8:
+        pixels, coding = _rare_pixels(content, parts.end, bits), {}
+    else:
+        pixels, coding = _pixels(content, components, path), _coding(content)
+    if components == 4:
+        pixels, loss = icc.cmyk_to_srgb(~pixels, profile)
+        profile, packet, losses = (
+            icc.profile_of_space(SRGB),
+            xmp.without(packet, xmp.COLOR_MODE),
+            (*losses, loss),
+        )
+    jfif = found["JFIF"][0][:7].ljust(7, b"\0") if found["JFIF"] else None
+    unit, *density = struct.unpack(">2xBHH", jfif or bytes(7))
+    inch, trailer = {1: 1.0, 2: 2.54}.get(unit), Trailer.of(content, parts)
+    kept = [part for part in layout if isinstance(part, Segment)]
+    extras = {
+        "comment": any(part.marker == COMMENT for part in kept),
+        "extended XMP": any(part.is_a(APP1, b"http://ns.adobe.com/xmp/extension/") for part in kept),
     }
-    extras = (
-        ["HDR gain map"]
-        if _GAIN_MAP.search(trailer)
-        else ["attached pictures or video"] * (len(trailer) > 4096)
-    )
     return Raster(
         format="jpeg",
         pixels=pixels,
-        colors=1 if header.mode == "L" else 3,
-        space=space,
+        colors=1 if components == 1 else 3,
+        bits=bits,
+        lossless=lossless,
+        space=icc.space_of_profile(profile) or (SPACES["adobe-rgb"] if _states_adobe_rgb(block) else None),
         orientation=exif.orientation_of(block),
         icc=profile,
-        exif=block or None,
-        xmp=header.info.get("xmp"),
-        dpi=header.info["dpi"] if header.info.get("jfif_unit") else None,
-        native=native,
-        extras=(*extras, *["IPTC block"] * ("photoshop" in header.info)),
-        converted=header.mode == "CMYK",
+        exif=block,
+        xmp=packet,
+        iptc=photoshop.iptc_in(resources),
+        photoshop=resources,
+        dpi=(inch * density[0], inch * density[1]) if inch else None,
+        native={"coding": coding, "layout": layout, "jfif": jfif, "trailer": trailer},
+        extras=(*trailer.extras, *present(extras)),
+        losses=losses,
     )
 
 
-def _decode(content: bytes, layout: str) -> Array:
+def _sorted(metadata: list[Segment]) -> tuple[dict[str, list[bytes]], list[str | Segment], tuple[str, ...]]:
+    """The bodies of each known kind; those kinds and the other segments to keep, in order; and the losses."""
+    found, layout, losses = defaultdict[str, list[bytes]](list), list[str | Segment](), dict[str, None]()
+    # Boxes span segments that share a number and a type.
+    boxes = [part.body for part in metadata if part.is_a(APP11, b"JP")]
+    signed = {body[2:4] for body in boxes if b"c2pa" in body[:64]}
+    for part in metadata:
+        kind = next((kind for kind, start in _KINDS.items() if part.is_a(*start)), None)
+        if kind and not (kind in ("EXIF", "XMP") and found[kind]):
+            found[kind].append(part.body.removeprefix(_KINDS[kind][1]))
+            layout.append(kind)
+        elif part.is_a(APP11, b"JP") and part.body[2:4] in signed:
+            losses[CREDENTIALS] = None
+        elif part.is_a(APP11, b"JP") and part.body[12:16] != b"jumb":
+            losses["its JPEG XT layers were left out"] = None
+        elif not (part.is_a(APP0, b"JFXX\0") or part.is_a(APP14, b"Adobe")):
+            layout.append(part)
+    return found, layout, tuple(losses)
+
+
+def _states_adobe_rgb(block: bytes | None) -> bool:
+    """Cameras mark it in EXIF, with no profile."""
+    tags = exif.read_tags(block) if block and b"R03\0" in block else {}
+    return bool(tags.get(IFD.Exif, {}).get(IFD.Interop, {}).get(1) == "R03")
+
+
+def _pixels(content: bytes, components: int, path: Path | None) -> Array:
+    """Pillow passes over damage within the pixels, so a stricter reader comes first."""
     try:
-        return np.asarray(simplejpeg.decode_jpeg(content, layout))
+        if find_spec("simplejpeg"):
+            import simplejpeg
+
+            # Four bytes a pixel is Pillow's own layout, so that encoding needs no copy.
+            return np.asarray(simplejpeg.decode_jpeg(content, {1: "GRAY", 4: "CMYK"}.get(components, "RGBX")))
+        if path:  # simplejpeg has no wheels for the newest Python
+            from steadywhite.io.photo import oiio
+
+            with oiio.opened(path) as source:
+                oiio.read_pixels(source)
     except ValueError as fault:
         if "extraneous bytes before marker 0xd9" in str(fault):
             notify("it has stray bytes after its pixels; check the result for damage")
-        elif not (_HARMLESS.search(str(fault)) or "subsampling" in str(fault)):
+        elif not _HARMLESS.search(str(fault)):
             raise
-    # Pillow passes over such faults, and still refuses a truncated file.
-    image = JpegImageFile(io.BytesIO(content))
-    return ~np.array(image) if layout == "CMYK" else np.atleast_3d(np.array(image))
+    pixels = np.atleast_3d(np.array(JpegImageFile(io.BytesIO(content))))
+    return ~pixels if components == 4 else pixels
 
 
-def _subsampling(header: JpegImageFile) -> int:
-    """Pillow's code. It cannot write rare layouts such as 4:4:0; full chroma then loses nothing."""
-    return max(0, get_sampling(header))
+def _rare_pixels(content: bytes, end: int | None, bits: int) -> Array:
+    """Of a lossless or a 12-bit file."""
+    import imagecodecs
+
+    if end is None:
+        raise ValueError("the file ends early")
+    return rescaled(np.atleast_3d(imagecodecs.jpeg8_decode(content)), bits, 8 if bits <= 8 else 16)
+
+
+def _coding(content: bytes) -> dict[str, Any]:
+    """Pillow's options for coding it alike. It cannot write rare layouts; full chroma then loses nothing."""
+    header = JpegImageFile(io.BytesIO(content))
+    tables = [header.quantization[layer[3]] for layer in header.layer[:3]]
+    stores_rgb = (
+        header.mode == "RGB" and "jfif" not in header.info and header.info.get("adobe_transform") == 0
+    )
+    return {
+        "qtables": tables[:2] if tables[1:2] == tables[2:] else tables,
+        "subsampling": 0 if stores_rgb else max(0, get_sampling(header)),
+        "progressive": bool(header.info.get("progressive")),
+        "keep_rgb": stores_rgb,
+    }
+
+
+def with_views_corrected(raster: Raster, correction: Correction) -> Raster:
+    """Its large previews and other views of the scene get the main picture's correction."""
+
+    def corrected(content: bytes) -> bytes:
+        try:
+            view = _decoded(content)
+        except (ValueError, LookupError, SyntaxError, OSError, FileError):
+            notify("a picture attached to it is damaged, and was kept as it is")
+            return content
+        if view.colors == 1:
+            return content
+        picture = Values(view, correction.space).picture
+        correction(picture, in_place=True)
+        return _encoded(with_fresh_previews(view, picture, 1), None)
+
+    trailer = raster.native["trailer"]
+    if trailer.has_unlisted:
+        notify("the pictures or video attached to it were kept, but not corrected")
+    return replace(raster, native={**raster.native, "trailer": trailer.with_views(corrected)})
 
 
 def write(raster: Raster, path: Path, quality: int | None) -> None:
-    native, (height, width, channels) = raster.native, raster.pixels.shape
-    mode = {1: "L", 3: "RGB", 4: "RGBX"}[channels]
-    image = Image.frombuffer(mode, (width, height), np.ascontiguousarray(raster.pixels), "raw", mode, 0, 1)
-    segments = native["segments"] if native else _metadata_segments(raster)
-    encoded = io.BytesIO()
-    image.save(
-        encoded,
-        "JPEG",
-        **(
-            {"qtables": native["qtables"]}
-            if native and not quality
-            else {"quality": quality or DEFAULT_QUALITY}
-        ),
-        subsampling=native.get("subsampling", 0),
-        progressive=native.get("progressive", False),
-        dpi=raster.dpi or (0, 0),
-        icc_profile=raster.icc,
-        extra=b"".join(_segment(name, body) for name, body in segments),
-    )
-    content = bytearray(encoded.getbuffer())
-    if any(body.startswith(_MULTI_PICTURE) for _, body in segments):
-        _move_attached_pictures(content, native["index_to_end"])
-    if "attached pictures or video" in raster.extras:
-        notify("the pictures or video attached to it were kept, but not corrected")
-    with path.open("wb") as file:
-        file.writelines([content, native.get("trailer", b"")])
+    path.write_bytes(_encoded(raster, quality))
 
 
-def _segment(name: str, body: bytes) -> bytes:
-    marker = 0xFE if name == "COM" else 0xE0 + int(name.removeprefix("APP"))
-    return struct.pack(">BBH", 0xFF, marker, len(body) + 2) + body
+def _encoded(raster: Raster, quality: int | None) -> bytes:
+    coded = _coded_pixels(raster, quality)
+    fresh, segments = _metadata_segments(raster, is_jfif=coded[3] == APP0), list[Segment]()
+    for part in raster.native.get("layout", ()):
+        segments += fresh.pop(part, []) if isinstance(part, str) else [part]
+    segments += [segment for rest in fresh.values() for segment in rest]
+    main, trailer = jpeg_segments.assembled(segments, coded), raster.native.get("trailer", Trailer())
+    for number, segment in enumerate(segments):
+        if segment.is_a(APP2, INDEX):
+            return bytes(trailer.after(main, segment.body, 6 + len(jpeg_segments.packed(segments[:number]))))
+    return bytes(main + trailer.content)
 
 
-def _metadata_segments(raster: Raster) -> list[tuple[str, bytes]]:
-    segments = []
-    for kind, marker, body in (("EXIF", exif.MARKER, raster.exif), ("XMP", _XMP_MARKER, raster.xmp)):
-        if body and len(marker + body) > _LARGEST_SEGMENT:
-            notify(f"its {kind} is too large for a JPEG and was left out")
-        elif body:
-            segments.append(("APP1", marker + body))
+def _coded_pixels(raster: Raster, quality: int | None) -> bytes:
+    pixels, (height, width, channels) = np.ascontiguousarray(raster.pixels), raster.pixels.shape
+    lossless = raster.lossless and not quality
+    if lossless or pixels.dtype == np.uint16:
+        import imagecodecs
+
+        bits = raster.depth if lossless else 12
+        codes = rescaled(pixels, 8 * pixels.itemsize, bits)
+        level = None if lossless else quality or DEFAULT_QUALITY
+        return bytes(
+            imagecodecs.jpeg8_encode(codes, level, lossless=lossless, bitspersample=bits, subsampling="444")
+        )
+    coding = {"subsampling": 0, **raster.native.get("coding", {})}
+    if quality or "qtables" not in coding:
+        coding |= {"qtables": None, "quality": quality or DEFAULT_QUALITY}
+    mode, encoded = {1: "L", 3: "RGB", 4: "RGBX"}[channels], io.BytesIO()
+    Image.frombuffer(mode, (width, height), pixels, "raw", mode, 0, 1).save(encoded, "JPEG", **coding)
+    return encoded.getvalue()
+
+
+def _metadata_segments(raster: Raster, is_jfif: bool) -> dict[str, list[Segment]]:
+    def pieces(data: bytes | None) -> list[bytes]:
+        return [data[start : start + 65519] for start in range(0, len(data), 65519)] if data else []
+
+    dots = (min(max(round(density), 1), 65535) for density in raster.dpi or (1, 1))
+    jfif = raster.native.get("jfif", struct.pack(">BBBHH", 1, 1, bool(raster.dpi), *dots))
+    profile = pieces(raster.icc)
+    bodies = {
+        "JFIF": [jfif + bytes(2)] if jfif and is_jfif else [],
+        "EXIF": [raster.exif] if raster.exif else [],
+        "XMP": [raster.xmp] if raster.xmp else [],
+        "ICC": [bytes([number, len(profile)]) + piece for number, piece in enumerate(profile, 1)],
+        "IPTC": pieces(photoshop.with_iptc(raster.photoshop, raster.iptc)),
+    }
+    segments = {}
+    for kind, (marker, name) in _KINDS.items():
+        if any(len(name + body) > jpeg_segments.LARGEST_BODY for body in bodies[kind]):
+            notify_loss(f"its {kind} is too large for a JPEG and was left out")
+        else:
+            segments[kind] = [Segment(marker, name + body) for body in bodies[kind]]
     return segments
-
-
-def _move_attached_pictures(content: bytearray, old_index_to_end: int) -> None:
-    """Mend the multi-picture index, whose offsets lead past the main picture to its gain map."""
-    index = content.find(_MULTI_PICTURE)
-    start, shift = index + len(_MULTI_PICTURE), len(content) - index - old_index_to_end
-    order = "<" if content[start : start + 2] == b"II" else ">"
-    directory = start + struct.unpack_from(f"{order}I", content, start + 4)[0]
-    for number in range(struct.unpack_from(f"{order}H", content, directory)[0]):
-        tag, _, length, offset = struct.unpack_from(f"{order}HHII", content, directory + 2 + 12 * number)
-        if tag == 0xB002:
-            entries = np.frombuffer(content, f"{order}u4", length // 4, start + offset).reshape(-1, 4)
-            entries[0, 1] = len(content)
-            entries[1:, 2] = entries[1:, 2].astype(np.int64) + shift

@@ -1,6 +1,7 @@
-"""Pixels through OpenImageIO, which reads every depth and layout of PNG, TIFF and EXR."""
+"""Pixels through OpenImageIO, which reads every depth and layout of PNG, TIFF, JPEG XL and EXR."""
 
 import re
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,27 +11,36 @@ import numpy as np
 import OpenImageIO
 
 from steadywhite.arrays import Array
-from steadywhite.errors import FileError
 from steadywhite.io.formats import check_size
+
+
+@contextmanager
+def _reachable(path: Path) -> Iterator[str]:
+    """OpenImageIO takes only names that are valid UTF-8. It reaches another file through a link."""
+    if not re.search("[\ud800-\udfff]", str(path)):
+        yield str(path)
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        (link := Path(folder, "picture")).symlink_to(path.absolute())
+        yield str(link)
 
 
 @contextmanager
 def opened(path: Path, *, raw_color: bool = False) -> Iterator[Any]:
     """An `ImageInput` that gives the values as stored."""
-    if re.search("[\ud800-\udfff]", str(path)):
-        raise FileError(path, "its path is not valid UTF-8, which this format's reader needs; rename it")
     config = OpenImageIO.ImageSpec()
     config.attribute("oiio:UnassociatedAlpha", 1)
     config.attribute("oiio:RawColor", int(raw_color))
-    source = OpenImageIO.ImageInput.open(str(path), config)
-    if not source:
-        raise ValueError(OpenImageIO.geterror())
-    try:
-        spec = source.spec()
-        check_size(path, spec.width, spec.height, spec.nchannels * spec.depth)
-        yield source
-    finally:
-        source.close()
+    with _reachable(path) as name:
+        source = OpenImageIO.ImageInput.open(name, config)
+        if not source:
+            raise ValueError(OpenImageIO.geterror())
+        try:
+            spec = source.spec()
+            check_size(path, spec.width, spec.height, spec.nchannels * spec.depth)
+            yield source
+        finally:
+            source.close()
 
 
 def read_pixels(source: Any) -> Array:
@@ -39,3 +49,18 @@ def read_pixels(source: Any) -> Array:
     if (error := source.geterror()) or pixels is None:
         raise ValueError(error)
     return np.asarray(pixels)
+
+
+def spec_for(pixels: Array) -> Any:
+    height, width, channels = pixels.shape
+    kind = {"float16": "half", "float32": "float"}.get(pixels.dtype.name, pixels.dtype.name)
+    return OpenImageIO.ImageSpec(width, height, channels, kind)
+
+
+def write_pixels(format_name: str, path: Path, spec: Any, pixels: Array) -> None:
+    target = OpenImageIO.ImageOutput.create(format_name)
+    with _reachable(path) as name:
+        if not (
+            target.open(name, spec) and target.write_image(np.ascontiguousarray(pixels)) and target.close()
+        ):
+            raise OSError(target.geterror())

@@ -48,6 +48,11 @@ def read_photo(
         return Still(path, space, levels)
 
 
+def is_copied(photo: Photo, correction: Correction, settings: PhotoSettings) -> bool:
+    """Whether a target with the source's own suffix would be a copy of it. That needs no encoder."""
+    return isinstance(photo, Still) and photo.is_copied(correction, settings)
+
+
 @contextmanager
 def blaming(path: Path, fault: str) -> Iterator[None]:
     """Make any failure of a codec a `FileError`. Between them, the codecs raise every kind of exception."""

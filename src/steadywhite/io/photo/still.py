@@ -1,4 +1,4 @@
-"""A JPEG, PNG, TIFF, WebP, HEIC or EXR file, opened for correction."""
+"""A rendered picture's file, opened for correction."""
 
 import re
 import shutil
@@ -11,13 +11,16 @@ import numpy as np
 
 from steadywhite.arrays import Floats
 from steadywhite.color.illuminant import Illuminant
-from steadywhite.color.spaces import SRGB, ColorSpace, color_space
+from steadywhite.color.spaces import ColorSpace, color_space
 from steadywhite.correction.value import Correction
-from steadywhite.errors import FileError
+from steadywhite.errors import FileError, notify_loss
 from steadywhite.io.formats import WRITABLE_FORMATS
+from steadywhite.io.metadata import xmp
 from steadywhite.io.photo.conversion import converted
-from steadywhite.io.photo.raster import Raster, upright
+from steadywhite.io.photo.previews import with_fresh_previews
+from steadywhite.io.photo.raster import CREDENTIALS, Raster, as_stored, upright
 from steadywhite.io.photo.settings import PhotoSettings
+from steadywhite.io.photo.values import Values
 from steadywhite.pixels.picture import Picture
 
 # Suffixes lie: phones and browsers often save HEIC or WebP as .jpg.
@@ -26,26 +29,36 @@ _SIGNATURES = {
     "png": rb"\x89PNG",
     "tiff": rb"II[*+]\0|MM\0[*+]",
     "webp": rb"RIFF....WEBP",
+    "avif": rb"....ftyp(avi[fs]|(mif|msf).....(....){0,8}avi[fs])",
     "heif": rb"....ftyp(hei|hev|mif|msf)",
+    "jxl": rb"\xff\x0a|\0\0\0\x0cJXL ",
     "exr": rb"v/1\x01",
+    "bmp": rb"BM.{13}\0\0\0",
 }
+_WITHOUT_QUALITY = ("png", "tiff", "exr", "bmp")
 
 
 def read_raster(path: Path) -> Raster:
     with path.open("rb") as file:
-        start = file.read(16)
+        start = file.read(64)
     for name, signature in _SIGNATURES.items():
         if re.match(signature, start, re.DOTALL):
             read: Callable[[Path], Raster] = import_module(f"steadywhite.io.photo.{name}").read
             return read(path)
-    raise FileError(path, "is not a JPEG, PNG, TIFF, WebP, HEIC, EXR or RAW file" if start else "is empty")
+    known = "JPEG, PNG, TIFF, WebP, HEIC, AVIF, JPEG XL, EXR, BMP or RAW"
+    raise FileError(path, f"is not a {known} file" if start else "is empty")
 
 
 def write_raster(raster: Raster, picture: Picture, target: Path, quality: int | None = None) -> None:
-    """In the format of the target's suffix. `picture` says how to read the raster's values."""
-    name = WRITABLE_FORMATS[target.suffix.lower()]
+    """In the format of the target's suffix. `picture` is the raster's colours, and says how to read them."""
+    name, turn = WRITABLE_FORMATS[target.suffix.lower()], 1
+    for loss in raster.losses:
+        notify_loss(loss)
+    if CREDENTIALS in raster.losses:
+        raster = replace(raster, xmp=xmp.without(raster.xmp, xmp.CREDENTIALS))
     if name != raster.format:
-        raster = converted(raster, picture.space, picture.encoding, name)
+        raster, turn = converted(raster, picture, name), raster.orientation
+    raster = with_fresh_previews(raster, picture, turn)
     import_module(f"steadywhite.io.photo.{name}").write(raster, target, quality)
 
 
@@ -66,12 +79,13 @@ class Still:
         self.path, self.raster = path, read_raster(path)
         raster = self.raster
         self.has_profile, self.is_gray = raster.space is not None, raster.colors == 1
-        usual_space = SRGB.linear if raster.pixels.dtype.kind == "f" else SRGB
+        self._values = Values(raster, color_space(space) if space else None, levels)
+        stored = self._values.picture
         alpha = None if raster.alpha is None else upright(raster.alpha, raster.orientation)
         self.picture = Picture(
-            upright(raster.rgb, raster.orientation),
-            color_space(space) if space else raster.space or usual_space,
-            levels=levels,
+            upright(stored.pixels, raster.orientation),
+            stored.space,
+            levels=stored.levels,
             mask=None if alpha is None or alpha.all() else alpha > 0,
         )
         self.size = self.picture.height, self.picture.width
@@ -80,17 +94,24 @@ class Still:
         before = self.picture
         return Picture(correction(before), before.space, levels=before.levels) if correction else before
 
+    def is_copied(self, correction: Correction, settings: PhotoSettings) -> bool:
+        """Whether an output of its own format is the file itself, byte for byte."""
+        return correction.changes_nothing and (not settings.quality or self.raster.format in _WITHOUT_QUALITY)
+
     def write(self, target: Path, correction: Correction, settings: PhotoSettings) -> None:
         """This corrects the pixels in place, so it can be done once."""
-        raster = self.raster
-        same_format = WRITABLE_FORMATS[target.suffix.lower()] == raster.format
-        if correction.changes_nothing and same_format and not (raster.converted or settings.quality):
+        raster, stored, suffix = self.raster, self._values.picture, target.suffix.lower()
+        same_format = WRITABLE_FORMATS[suffix] == raster.format
+        if (same_format or suffix == self.path.suffix.lower()) and self.is_copied(correction, settings):
             shutil.copyfile(self.path, target)
             return
         if correction.gain_map is not None:
-            # Of the eight orientations, only the two quarter turns do not undo themselves.
-            back = {6: 8, 8: 6}.get(raster.orientation, raster.orientation)
-            correction = replace(correction, gain_map=upright(correction.gain_map, back))
-        stored = Picture(raster.rgb, self.picture.space, levels=self.picture.levels)
-        correction(stored, in_place=True)
+            correction = replace(correction, gain_map=as_stored(correction.gain_map, raster.orientation))
+        if not correction.changes_nothing:
+            correction(stored, in_place=True)
+            self._values.store()
+            if same_format and raster.format == "jpeg":
+                from steadywhite.io.photo.jpeg import with_views_corrected
+
+                raster = with_views_corrected(raster, correction)
         write_raster(raster, stored, target, settings.quality)

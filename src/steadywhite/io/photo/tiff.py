@@ -1,96 +1,147 @@
 """TIFF of any depth and layout, keeping its tags."""
 
 from itertools import accumulate
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import Image
 from PIL.ExifTags import Base
-from PIL.TiffImagePlugin import ImageFileDirectory_v2
-from PIL.TiffTags import ASCII, BYTE, DOUBLE, LONG, SHORT, UNDEFINED
+from PIL.TiffImagePlugin import ImageFileDirectory_v2, TiffImageFile
+from PIL.TiffTags import BYTE, DOUBLE, LONG, UNDEFINED
 
 from steadywhite.arrays import Array
 from steadywhite.color.spaces import SPACES, SRGB
-from steadywhite.errors import FileError, notify
-from steadywhite.io.metadata import exif, icc
+from steadywhite.errors import FileError
+from steadywhite.io.formats import check_size
+from steadywhite.io.metadata import exif, icc, photoshop, xmp
+from steadywhite.io.metadata.directories import Directory, directories
 from steadywhite.io.photo import deflate, oiio
-from steadywhite.io.photo.raster import Raster, full_scale
+from steadywhite.io.photo.raster import CREDENTIALS, Raster, as_stored, full_scale, present
 from steadywhite.pixels.encoding import row_chunks
 
-_WHITE_IS_ZERO, _GREY, _RGB, _CMYK, _LAB = 0, 1, 2, 5, 8
+_WHITE_IS_ZERO, _GREY, _RGB, _PALETTE, _CMYK, _LAB, _ICC_LAB = 0, 1, 2, 3, 5, 8, 9
 _UNCOMPRESSED, _DEFLATE = 1, 8
-_PHOTOSHOP_LAYERS = 37724
-# Beside the descriptive tags: IPTC, Photoshop's resources, and the GeoTIFF and GDAL tags, with their types.
-_CARRIED = {33723: UNDEFINED, 34377: BYTE, 34735: SHORT} | dict.fromkeys((33550, 33922, 34264, 34736), DOUBLE)
-_CARRIED |= dict.fromkeys((34737, 42112, 42113), ASCII)
+_JPEG = (6, 7)
+_REDUCED = 1
+_LAYERS, _C2PA, _GEO_KEYS = 37724, 52545, 34735
+_BLOCKS = {Base.XMLPacket: BYTE, Base.IPTCNAA: UNDEFINED, Base.ImageResources: BYTE}
+# Baseline TIFF ends with these. Later numbers describe the picture, but for some that lay out its pixels.
+_FIRST_PRIVATE = 32768
+_OF_THE_LAYOUT = {32995, 32996, 32997, 32998, 50674, _LAYERS, _C2PA, Base.InterColorProfile, *_BLOCKS}
+_BASELINE_CARRIED = (Base.PageName, Base.PageNumber, 286, 287, Base.WhitePoint, Base.PrimaryChromaticities)
 
 
 def read(path: Path) -> Raster:
-    with path.open("rb") as file:
-        tags = exif.read_tags(file)
-    photometric, profile = tags.get(Base.PhotometricInterpretation, _RGB), tags.get(Base.InterColorProfile)
-    with oiio.opened(path, raw_color=photometric in (_CMYK, _LAB)) as source:
-        width, pixels = source.spec().width, oiio.read_pixels(source)
-        # A much smaller second image is a thumbnail.
-        if source.seek_subimage(1, 0) and 2 * source.spec().width > width:
+    with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
+        tags, pages = exif.read_tags(file), list(directories(content))
+        if not pages:
+            raise ValueError("the file ends early")
+        first, others = (
+            pages[0],
+            [page for page in pages[1:] if not page.number(Base.NewSubfileType) & _REDUCED],
+        )
+        # A much smaller picture may be a thumbnail that is not marked as one.
+        if any(2 * page.number(Base.ImageWidth) > first.number(Base.ImageWidth) for page in others):
             raise FileError(path, "holds several pages; split it into single pictures")
-        source.geterror()
-    if _PHOTOSHOP_LAYERS in tags:
-        notify("its Photoshop layers were flattened")
-    if photometric in (_CMYK, _LAB):
-        pixels, profile = _from_cmyk(pixels, profile) if photometric == _CMYK else _from_lab(pixels)
+        photometric = first.number(Base.PhotometricInterpretation, _RGB)
+        packet, iptc, resources, profile = map(first.raw, (*_BLOCKS, Base.InterColorProfile))
+        pixels, compression = _pixels(path, first), first.number(Base.Compression, _UNCOMPRESSED)
+        orientation = first.number(Base.Orientation, 1)
+    losses = {
+        "its Photoshop layers were flattened": _LAYERS in first.fields,
+        "its smaller pages were left out": others,
+        "its reduced copies were left out": len(pages) - len(others) > 2 or Base.SubIFDs in first.fields,
+        CREDENTIALS: _C2PA in first.fields,
+    }
+    if photometric in (_CMYK, _LAB, _ICC_LAB):
+        pixels, profile, loss = (
+            _from_cmyk(pixels, profile) if photometric == _CMYK else _from_lab(pixels, photometric)
+        )
+        packet, losses[loss] = xmp.without(packet, xmp.COLOR_MODE), True
     colors = 1 if photometric in (_WHITE_IS_ZERO, _GREY) or pixels.shape[2] < 3 else 3
     extra_samples = np.atleast_1d(tags.get(Base.ExtraSamples, ())).tolist()
     extra_samples = [*extra_samples, 2, *[0] * pixels.shape[2]][: pixels.shape[2] - colors]
+    has_alpha = extra_samples[:1] in ([1], [2])
     inches = {2: 1.0, 3: 2.54}.get(tags.get(Base.ResolutionUnit, 2), 0.0)
     dpi = tuple(inches * float(tags.get(key, 0)) for key in (Base.XResolution, Base.YResolution))
-    xmp = tags.get(Base.XMLPacket)
+    carried = {
+        key: field.kind
+        for key, field in first.fields.items()
+        if (key >= _FIRST_PRIVATE or key in _BASELINE_CARRIED) and key in tags and field.kind <= DOUBLE
+        if key not in _OF_THE_LAYOUT and key not in exif.DESCRIPTIVE_TAGS
+    }
     return Raster(
         format="tiff",
         pixels=pixels,
         colors=colors,
-        has_alpha=extra_samples[:1] in ([1], [2]),
+        has_alpha=has_alpha,
         premultiplied=extra_samples[:1] == [1],
+        lossless=compression not in _JPEG,
         space=icc.space_of_profile(profile),
-        orientation=tags.get(Base.Orientation, 1),
+        orientation=orientation,
         icc=profile,
         exif=exif.block_of(tags),
-        xmp=xmp.encode("latin-1")
-        if isinstance(xmp, str)
-        else xmp and bytes(xmp[0] if len(xmp) == 1 else xmp),
+        xmp=packet and packet.rstrip(b"\0"),
+        iptc=iptc or photoshop.iptc_in(resources),
+        photoshop=resources,
         dpi=(dpi[0], dpi[1]) if all(dots > 0 for dots in dpi) else None,
         native={
-            "tags": {key: value for key, value in tags.items() if key in _CARRIED},
-            "compressed": tags.get(Base.Compression, _UNCOMPRESSED) != _UNCOMPRESSED,
+            "tags": exif.writable({key: tags[key] for key in carried}, types=carried),
+            "types": carried,
+            "compressed": compression != _UNCOMPRESSED,
             "extra samples": extra_samples,
         },
-        converted=photometric in (_CMYK, _LAB),
+        extras=present(
+            {"other channels": len(extra_samples) > has_alpha, "GeoTIFF tags": _GEO_KEYS in carried}
+        ),
+        losses=present(losses),
     )
 
 
-def _from_cmyk(pixels: Array, profile: bytes | None) -> tuple[Array, bytes]:
-    if pixels.dtype != np.uint8:
-        notify("CMYK is converted with 8 bits of precision")
-    top = full_scale(pixels.dtype)
-    ink = np.rint(pixels[..., :4] * np.float32(255 / top)).astype(np.uint8)
-    rgb = icc.cmyk_to_srgb(Image.frombytes("CMYK", ink.shape[1::-1], ink.tobytes()), profile)
-    return np.dstack(
-        [(rgb * np.float32(top / 255)).astype(pixels.dtype), pixels[..., 4:]]
-    ), icc.profile_of_space(SRGB)
+def _pixels(path: Path, page: Directory) -> Array:
+    """OpenImageIO misreads a palette with further samples or of 16 bits, and CMYK in JPEG."""
+    photometric, samples = (
+        page.number(Base.PhotometricInterpretation, _RGB),
+        page.number(Base.SamplesPerPixel, 1),
+    )
+    check_size(path, page.number(Base.ImageWidth), page.number(Base.ImageLength), samples)
+    if photometric == _CMYK and page.number(Base.Compression) in _JPEG:
+        with TiffImageFile(path) as image:
+            return as_stored(np.array(image), page.number(Base.Orientation, 1))
+    if photometric == _PALETTE and (samples > 1 or page.number(Base.BitsPerSample) > 8):
+        import imagecodecs
+
+        codes = np.atleast_3d(imagecodecs.tiff_decode(path.read_bytes()))
+        if samples > 1 and page.number(Base.PlanarConfiguration) == 2:
+            codes = np.moveaxis(codes, 0, -1)
+        palette = np.frombuffer(page.raw(Base.ColorMap) or b"", f"{page.order}u2").reshape(3, -1).T
+        palette = (palette >> (16 - 8 * codes.itemsize)).astype(codes.dtype)
+        return np.dstack([palette[codes[..., 0]], codes[..., 1:]])
+    with oiio.opened(path, raw_color=photometric in (_CMYK, _LAB, _ICC_LAB)) as source:
+        return oiio.read_pixels(source)
 
 
-def _from_lab(pixels: Array) -> tuple[Array, bytes]:
+def _from_cmyk(pixels: Array, profile: bytes | None) -> tuple[Array, bytes, str]:
+    rgb, loss = icc.cmyk_to_srgb(pixels[..., :4], profile)
+    return np.dstack([rgb, pixels[..., 4:]]), icc.profile_of_space(SRGB), loss
+
+
+def _from_lab(pixels: Array, photometric: int) -> tuple[Array, bytes, str]:
     # Eight bits are too few for a gamut that holds all of Lab.
     space = SRGB if pixels.dtype == np.uint8 else SPACES["prophoto"]
-    notify(f"Lab was converted to RGB ({space.name})")
     top, from_xyz = full_scale(pixels.dtype), np.linalg.inv(icc.to_profile_xyz(space))
     for rows in row_chunks(0, len(pixels), pixels[0].size):
         stored = pixels[rows, :, :3]
-        opponents = stored[..., 1:].astype(f"i{pixels.itemsize}") * (256 / (top + 1))
+        signed = (
+            stored[..., 1:].astype(f"i{pixels.itemsize}")
+            if photometric == _LAB
+            else stored[..., 1:] - (top + 1) / 2
+        )
+        opponents = signed * (256 / (top + 1))
         light = icc.lab_to_xyz(np.dstack([stored[..., 0] * (100 / top), opponents])) @ from_xyz.T
         stored[:] = np.rint(top * space.curve.encode(np.clip(light, 0, 1)))
-    return pixels, icc.profile_of_space(space)
+    return pixels, icc.profile_of_space(space), f"Lab was converted to RGB ({space.name})"
 
 
 def write(raster: Raster, path: Path, quality: int | None) -> None:
@@ -134,11 +185,15 @@ def write(raster: Raster, path: Path, quality: int | None) -> None:
         Base.StripOffsets: (0, *accumulate(sizes[:-1])),
         Base.InterColorProfile: raster.icc,
         Base.XMLPacket: raster.xmp,
+        Base.IPTCNAA: raster.iptc,
+        Base.ImageResources: raster.photoshop or None,
         Base.ResolutionUnit: 2 if raster.dpi else 1,
         **dict(zip((Base.XResolution, Base.YResolution), raster.dpi or (1, 1), strict=True)),
     }
     directory = ImageFileDirectory_v2()
-    directory.tagtype.update(_CARRIED | {Base.StripOffsets: LONG, Base.StripByteCounts: LONG})
+    directory.tagtype.update(
+        raster.native.get("types", {}) | _BLOCKS | {Base.StripOffsets: LONG, Base.StripByteCounts: LONG}
+    )
     directory.update({key: value for key, value in tags.items() if value not in (None, ())})
     with path.open("wb") as file:
         directory.save(file)

@@ -9,19 +9,25 @@ from PIL.WebPImagePlugin import WebPImageFile
 from steadywhite.errors import FileError
 from steadywhite.io.formats import check_size
 from steadywhite.io.metadata import exif, icc
-from steadywhite.io.photo.raster import Raster
+from steadywhite.io.photo.raster import ANIMATION, CREDENTIALS, Raster, present
 
 # A WebP file does not record the quality that it was written with.
 DEFAULT_QUALITY = 92
+_KNOWN_CHUNKS = {b"VP8 ", b"VP8L", b"VP8X", b"ALPH", b"ICCP", b"EXIF", b"XMP ", b"ANIM", b"ANMF", b"C2PA"}
 
 
 def read(path: Path) -> Raster:
     with WebPImageFile(path) as image:
         check_size(path, *image.size)
         if image.n_frames > 1:
-            raise FileError(path, "is an animation; convert it to a video or to single frames")
+            raise FileError(path, ANIMATION)
         pixels, info = np.array(image), image.info
     block = info.get("exif", b"").removeprefix(exif.MARKER) or None
+    chunks = _chunk_names(path.read_bytes())
+    losses = {
+        CREDENTIALS: b"C2PA" in chunks,
+        "its chunks of other programs were left out": chunks - _KNOWN_CHUNKS,
+    }
     return Raster(
         format="webp",
         pixels=pixels,
@@ -31,20 +37,22 @@ def read(path: Path) -> Raster:
         icc=info.get("icc_profile"),
         exif=block,
         xmp=info.get("xmp"),
-        native={"lossless": _is_lossless(path.read_bytes())},
+        lossless=b"VP8L" in chunks,
+        losses=present(losses),
     )
 
 
-def _is_lossless(content: bytes) -> bool:
-    position = 12
-    while (name := content[position : position + 4]) not in (b"VP8 ", b"VP8L", b""):
+def _chunk_names(content: bytes) -> set[bytes]:
+    names, position = set(), 12
+    while position < min(len(content), int.from_bytes(content[4:8], "little")):
+        names.add(content[position : position + 4])
         length = int.from_bytes(content[position + 4 : position + 8], "little")
         position += 8 + length + length % 2
-    return name == b"VP8L"
+    return names
 
 
 def write(raster: Raster, path: Path, quality: int | None) -> None:
-    lossless = raster.native.get("lossless", False) and not quality
+    lossless = raster.lossless and not quality
     Image.fromarray(raster.pixels).save(
         path,
         "WEBP",
