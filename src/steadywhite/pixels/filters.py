@@ -7,7 +7,7 @@ import numpy as np
 
 from steadywhite._kernels.bands import ROW_BATCH, in_bands
 from steadywhite._kernels.compile import inlined, kernel, read_only
-from steadywhite._kernels.simd import LANES, Lanes, load, square_root, store
+from steadywhite._kernels.simd import LANES, PIXELS, Lanes, load, square_root, store
 from steadywhite.arrays import Array, Floats
 
 Shape = tuple[int, int, int]
@@ -108,7 +108,9 @@ def _down(
 ) -> None:
     """Apply the kernels up to `order` along y, for a batch of rows."""
     radius = taps.shape[1] - 1
-    for first in range(0, length, LANES):
+    # Vectors load twice as fast from a multiple of their size, and NumPy aligns an array to half of that.
+    skew = np.int64(source.ctypes.data) // source.itemsize % PIXELS
+    for first in range(-skew, length, LANES):
         i = max(0, min(first, length - LANES))
         for row in range(ROW_BATCH):
             centre = load(source, offsets[np.uint64(row + radius)] + i)
