@@ -14,6 +14,7 @@ from steadywhite.color import curves
 from steadywhite.color.spaces import CAMERA, ColorSpace, color_space
 from steadywhite.correction.value import Correction
 from steadywhite.errors import UsageError
+from steadywhite.pixels.encoding import row_chunks
 from steadywhite.pixels.picture import Picture
 
 # Resampling leaves floats a little outside their range.
@@ -158,8 +159,9 @@ def _own_levels(rgb: Array, space: str | ColorSpace | None) -> tuple[float, floa
     outside = []
 
     def check(start: int, stop: int) -> None:
-        part = rgb[start:stop]
-        outside.append(not -_OVERSHOOT <= part.min() <= part.max() <= 1 + _OVERSHOOT)
+        # In chunks that stay in the cache from the minimum to the maximum.
+        parts = (rgb[rows] for rows in row_chunks(start, stop, rgb[0].size))
+        outside.append(not all(-_OVERSHOOT <= part.min() <= part.max() <= 1 + _OVERSHOOT for part in parts))
 
     in_bands(check, len(rgb), rgb[0].size)
     return None if any(outside) else (0.0, 1.0)
