@@ -162,3 +162,14 @@ def test_a_dry_run_writes_nothing():
     results = sw.correct_files("card", "out", preview="previews", kelvin=4000, dry_run=True, workers=0)
     assert [result.changed for result in results] == [True] * 3
     assert os.listdir() == ["card"]
+
+
+def test_without_an_encoder_a_heic_that_needs_no_change_is_copied(monkeypatch):
+    heif = pytest.importorskip("pillow_heif")
+    Path("phone").mkdir()
+    heif.from_pillow(Image.fromarray(warm_photo())).save("phone/a.heic")
+    monkeypatch.setattr("steadywhite.io.photo.heif.suffix_to_write", lambda source: ".jpg")
+    assert [*outcomes("phone", method="none"), *outcomes("phone", method="none")] == ["written", "done"]
+    assert contents("out") == contents("phone")
+    outcomes("phone", "changed")
+    assert list(contents("changed")) == [Path("a.jpg")]

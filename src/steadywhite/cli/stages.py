@@ -7,10 +7,9 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
 from steadywhite.cli import options
-from steadywhite.cli.estimate import Format
+from steadywhite.cli.estimate import Format, OutputFormat
+from steadywhite.cli.options import FINDING, OUTPUT, option
 from steadywhite.cli.results import Tally
 from steadywhite.cli.terminal import print_table, progress_bar
 
@@ -21,20 +20,18 @@ if TYPE_CHECKING:
 def stages(
     inputs: options.Inputs,
     method: options.Method = "auto",
-    output_format: Annotated[Format, typer.Option("--format", "-f", case_sensitive=False)] = Format.TABLE,
+    output_format: OutputFormat = Format.TABLE,
     overlay: Annotated[
         str | None,
-        typer.Option(
-            "--overlay",
-            "--output",
-            "-o",
-            metavar="OUT",
-            help="A file or folder for pictures of the segments.",
+        option(
+            OUTPUT, "OUT", "A file or folder for pictures of the segments.", "--overlay", "--output", "-o"
         ),
     ] = None,
-    stage: Annotated[str | None, typer.Option(help="Fit this stage, and not the likeliest one.")] = None,
+    stage: Annotated[
+        str | None, option(FINDING, "NAME", "Fit this stage, and not the likeliest one.")
+    ] = None,
     classifier: Annotated[
-        Path | None, typer.Option(metavar="MODEL", help="From `train stage-network` or `train stage-sift`.")
+        Path | None, option(FINDING, "MODEL", "From `train stage-network` or `train stage-sift`.")
     ] = None,
     mask: options.MaskFile = None,
     space: options.Space = None,
@@ -42,7 +39,16 @@ def stages(
     workers: options.Workers = None,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Print each photo's rough 3D geometry, and the light of its segments from near to far."""
+    """Print each photo's 3D layout and its segments' lights.
+
+    The segments run from near to far. Each light is a bare measurement, also where `correct` would leave
+    the photo alone.
+
+    \b
+    Examples:
+      steadywhite stages photo.jpg --overlay segments.png
+      steadywhite stages shoot/ --format csv > stages.csv
+    """
     from steadywhite.io.tables import write_table
     from steadywhite.pipeline.geometry import find_stages, stage_record
 

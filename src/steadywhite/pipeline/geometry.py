@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from steadywhite.color.spaces import ColorSpace
-from steadywhite.errors import FileError
+from steadywhite.errors import FileError, checks_keywords
 from steadywhite.geometry.templates import MOST_POINTS, MOST_SEGMENTS, stage_name
 from steadywhite.io.atomic import atomic_output
 from steadywhite.pipeline.batch import Batch
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 
 
+@checks_keywords
 def find_stage(
     image: ArrayLike,
     method: "str | Method" = "auto",
@@ -38,9 +39,21 @@ def find_stage(
 ) -> "Staging":
     """The rough geometry of an H x W x 3 RGB image, and the light that `method` finds in each segment.
 
+    Each light is the method's bare measurement.
+
     Args:
+        method, space, levels, mask: As for `estimate`.
         stage: Fit this stage, and not the likeliest one.
         classifier: A model file of your own.
+
+    Returns:
+        Its `stage`, the `light` of the whole, its `segments` from near to far, and the `scene` with every
+        stage's score.
+
+    >>> from PIL import Image
+    >>> found = find_stage(Image.open("photo.jpg"))
+    >>> found.stage, [segment.name for segment in found.segments]
+    ('persBkg', ['person', 'background'])
     """
     from steadywhite.estimators.registry import make_estimator
     from steadywhite.geometry.classifier import Classifier
@@ -61,11 +74,17 @@ def find_stages(
     progress: Progress | None = None,
     **options: Any,
 ) -> "Iterator[Result[Staging]]":
-    """`find_stage` for files and folders, one at a time; it is each result's `light`.
+    """`find_stage` for files and folders, one at a time. What it returns is each result's `light`.
 
     Args:
+        inputs: Photos, RAW files, and folders to search.
+        stage, classifier: As for `find_stage`.
+        workers, progress: As for `correct_files`.
         overlay: A file or folder for pictures of the segments and their lights.
         options: The fields of `steadywhite.Settings`.
+
+    >>> [result.light.stage for result in find_stages("shoot", workers=0)]
+    ['persBkg', 'persBkg']
     """
     if classifier is not None:
         from steadywhite.geometry.classifier import Classifier

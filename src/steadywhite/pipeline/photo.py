@@ -8,7 +8,7 @@ import numpy as np
 from steadywhite.color.illuminant import Illuminant
 from steadywhite.correction.value import Correction
 from steadywhite.errors import FileError, notify
-from steadywhite.io.photo.read import Photo, blaming
+from steadywhite.io.photo.read import Photo, blaming, is_copied
 from steadywhite.pipeline.decide import GRAYSCALE, Decision, correction_for, decide
 from steadywhite.pipeline.options import Settings
 from steadywhite.pipeline.outputs import Outputs
@@ -30,6 +30,14 @@ def process_photo(task: Task, settings: Settings, outputs: Outputs) -> Result[Il
     correction = _correction(decision, photo, settings)
     untouched = _correction(Decision(Illuminant.unknown(photo.picture.space)), photo, settings)
     changed = correction.gain_map is not None or not np.allclose(correction.matrix, untouched.matrix)
+    if task.copy_target is not None and is_copied(photo, correction, settings.photo):
+        # In its own folder, the original is the copy.
+        is_there = task.copy_target.resolve() == task.source.resolve()
+        task = (
+            task._replace(target=None, picture=None) if is_there else task._replace(target=task.copy_target)
+        )
+    elif task.copy_target is not None and task.target is not None:
+        notify(f"HEIC is written only with the extra steadywhite[heic], so it became {task.target.name}")
     light = decision.light.in_space(photo.picture.space)
     result = Result(task.source, task.target, replace(light, evidence=None), changed=changed)
     if settings.review is not None:
