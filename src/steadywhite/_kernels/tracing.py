@@ -7,10 +7,12 @@ remain.
 """
 
 import ctypes
+import os
 import struct
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from functools import cache
+from threading import Lock
 from typing import Any
 
 import numpy as np
@@ -22,6 +24,12 @@ from steadywhite._kernels.vectors import Memory, Value, loop, writing
 # Strides of up to this many numbers, such as those within and between pixels, are compiled in.
 _FIXED_STRIDE = 4
 _Compiled = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_int64, ctypes.c_int64)
+# Of two threads that compiled the same kernel at once, one would run code that the cache does not keep.
+_compiling = Lock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_compiling.acquire, after_in_parent=_compiling.release, after_in_child=_compiling.release
+    )
 
 
 def compiled_rows(
@@ -34,7 +42,9 @@ def compiled_rows(
     compiled apart.
     """
     words: list[float] = []
-    entry, _ = _compile(function, _flatten(arguments, words), tuple(constants.items()))
+    description = _flatten(arguments, words)
+    with _compiling:
+        entry, _ = _compile(function, description, tuple(constants.items()))
     packed = struct.pack("".join(["d" if type(word) is float else "q" for word in words]), *words)
 
     # The default argument keeps the arrays alive.

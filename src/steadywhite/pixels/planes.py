@@ -70,7 +70,8 @@ class Planes:
         return self.width, chroma, chroma
 
     def chroma_rows(self, rows: Array) -> Array:
-        return rows // 4 * 2 + rows % 2 if self.fields else rows >> self.down
+        paired = rows // 4 * 2 + rows % 2 if self.fields else rows >> self.down
+        return np.asarray(np.minimum(paired, len(self.codes[1]) - 1))
 
     def to_rgb(self) -> Array:
         """H x W x 3 encoded RGB that spans the codes' type, as stored: the display matrix is not applied."""
