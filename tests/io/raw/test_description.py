@@ -36,6 +36,14 @@ def test_rating_keywords_and_rights_are_kept_and_settings_are_not(tmp_path, suff
     assert details[Base.DateTimeOriginal] == "2024:05:01 10:00:00"
 
 
+@pytest.mark.parametrize("suffix", [".jpg", ".tif"])
+def test_iptc_is_kept(tmp_path, suffix):
+    caption = b"\x1c\x02\x78\x00\x07Harbour"
+    dng = write_dng(tmp_path / "a.dng", steps(), tags={Base.IPTCNAA: (LONG, np.frombuffer(caption, "<u4"))})
+    developed(dng, suffix)
+    assert caption in dng.with_suffix(suffix).read_bytes()
+
+
 def write_orf(path):
     """Its maker note holds a matrix of Olympus' own kind, which starts from balanced values."""
     matrix = struct.pack("<9h", 400, -100, -44, -40, 340, -44, 8, -90, 338)

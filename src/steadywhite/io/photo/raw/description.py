@@ -1,4 +1,4 @@
-"""What a RAW file says about the photo, for its developed picture to carry: EXIF and XMP."""
+"""What a RAW file says about the photo, for its developed picture to carry: EXIF, IPTC and XMP."""
 
 import io
 import re
@@ -13,6 +13,7 @@ from PIL.ExifTags import IFD, Base
 from steadywhite.color.spaces import SRGB, ColorSpace
 from steadywhite.errors import notify
 from steadywhite.io.metadata import exif
+from steadywhite.io.metadata.directories import directories
 from steadywhite.io.metadata.exif import Tags
 
 _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
@@ -71,11 +72,20 @@ def exif_block(tags: Tags, space: ColorSpace) -> bytes | None:
     return exif.block_of(tags | {IFD.Exif: details, Base.Orientation: 1})
 
 
+def iptc_block(content: bytes) -> bytes | None:
+    return _block(content, Base.IPTCNAA)
+
+
+def _block(content: bytes, tag: int) -> bytes | None:
+    """A tag's bytes, whatever its type, if the file is a kind of TIFF."""
+    first = next(directories(content), None) if content[:2] in (b"II", b"MM") else None
+    return None if first is None else first.raw(tag)
+
+
 def own_xmp(content: bytes) -> bytes | None:
     """The XMP inside a RAW file, without its padding."""
-    stated = _tiff_tags(content).get(Base.XMLPacket)
     # Files that are no kind of TIFF keep it near their start, in a box or in their JPEG.
-    found = _PACKET.search(stated if isinstance(stated, bytes) else content[: 1 << 21])
+    found = _PACKET.search(_block(content, Base.XMLPacket) or content[: 1 << 21])
     return found and found[0]
 
 

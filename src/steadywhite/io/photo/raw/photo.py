@@ -110,9 +110,16 @@ class RawPhoto:
             balanced = _mixed(balanced, to_rgb / to_rgb.sum(axis=1, keepdims=True))
         pixels = self._developed(balanced, rendering, correction, space)
         colors = 1 if self.is_gray and space == SRGB else 3
-        raster = Raster(format="raw", pixels=pixels[..., :colors], colors=colors, space=space)
-        exif, xmp = description.exif_block(self.tags, space), description.xmp_packet(self.path, self.own_xmp)
-        write_raster(replace(raster, exif=exif, xmp=xmp), Picture(pixels, space), target, settings.quality)
+        raster = Raster(
+            format="raw",
+            pixels=pixels[..., :colors],
+            colors=colors,
+            space=space,
+            exif=description.exif_block(self.tags, space),
+            iptc=description.iptc_block(self._content),
+            xmp=description.xmp_packet(self.path, self.own_xmp),
+        )
+        write_raster(raster, Picture(raster.rgb, space), target, settings.quality)
 
     def _developed(
         self, balanced: Array, rendering: Rendering, correction: Correction | None, space: ColorSpace

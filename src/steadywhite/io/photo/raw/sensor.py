@@ -48,7 +48,9 @@ class Sensor:
         self._content = content
         self.dng = Dng.read(content)
         if self.dng is not None and self.dng.tags.get(Base.Compression) == _JPEG_XL:
-            raise FileError(path, "is compressed with JPEG XL, which LibRaw cannot read; convert it to a DNG 1.6")
+            raise FileError(
+                path, "is compressed with JPEG XL, which LibRaw cannot read; convert it to a DNG 1.6"
+            )
         self.libraw = raw = rawpy.RawPy()
         raw.open_buffer(io.BytesIO(content))
         self._sizes = sizes = raw.sizes
