@@ -106,7 +106,8 @@ def cameras(scores: Scores) -> Table:
 def wilcoxon(scores: Scores) -> Table:
     rows: list[list[Cell]] = [
         [
-            *(error, *(Noted(test[one], scores.failures(test[one])) for one in ("better", "worse"))),
+            error,
+            *(Noted(test[one], scores.failures(test[one])) for one in ("better", "worse")),
             *(f"{test['p']:.4f}", f"{test['p_holm']:.4f}"),
             "yes" if test["p_holm"] < _SIGNIFICANT else "no",
         ]
