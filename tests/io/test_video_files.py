@@ -119,7 +119,8 @@ def test_an_edit_list_with_a_cut_in_the_middle():
 
     def cut(track):
         scale = int.from_bytes(boxes.found(track, "mdia/mdhd")[12:16])
-        edits = struct.pack(">8i", 0, 2, 80, 0, 1 << 16, 160, scale * 6 // 25, 1 << 16)
+        frame = int.from_bytes(boxes.found(header.content, "mvhd")[12:16]) // 25
+        edits = struct.pack(">8i", 0, 2, 2 * frame, 0, 1 << 16, 4 * frame, scale * 6 // 25, 1 << 16)
         return boxes.edited(track, "edts/elst", lambda _: edits)
 
     Path(source).write_bytes(boxes.joined([*start, Box(b"moov", boxes.edited(header.content, "trak", cut))]))
