@@ -57,7 +57,9 @@ def test_the_estimate_does_not_depend_on_demosaicing(data):
             user_wb=[1] * 4,
             adjust_maximum_thr=0,
         )
-    assert recovery_error(sw.estimate_file(source), sw.estimate(full, space="camera")) < 0.5
+    light = sw.estimate_file(source)
+    matrix = np.linalg.inv(light.space.to_xyz)
+    assert recovery_error(light, sw.estimate(full, space="camera", xyz_to_camera=matrix)) < 0.5
 
 
 @pytest.mark.parametrize("name", ["RAW_CANON_G1.CRW", "canon_eos_6d.dng"])
