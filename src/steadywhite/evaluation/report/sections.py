@@ -124,7 +124,7 @@ def _spatial(scores: Scores) -> Iterator[Block]:
         yield from (tables.spatial_errors(scores, error) for error in ERRORS if scores.has_truth)
         caption = "By the size of the windows (Figures 6 and 7 of the paper)."
         yield Chart(f"{scores.name} spatial", caption, partial(charts.draw_scales, scores))
-    if not scores.has_truth:
+    if not scores.error_names:
         yield _arc_chart(scores, "Each method's estimates in the ARC diagram; the centre is grey.")
 
 
