@@ -210,6 +210,13 @@ def test_jpeg_xl_keeps_a_glow_with_no_alpha(tmp_path):
     assert colorfulness(written.rgb) < 1e-3
 
 
+def test_a_bmp_of_bit_fields_keeps_its_alpha(tmp_path):
+    masks = (0xF00, 0xF0, 0xF, 0xF000)
+    header = struct.pack("<2s8xIIiiHHI20x4I", b"BM", 70, 56, 1, -2, 1, 16, 3, *masks)
+    (tmp_path / "a.bmp").write_bytes(header + struct.pack("<4H", 0x1234, 0, 0xF08F, 0))
+    assert read_raster(tmp_path / "a.bmp").pixels.tolist() == [[[34, 51, 68, 17]], [[0, 136, 255, 255]]]
+
+
 @pytest.mark.parametrize("mode", ["RGB", "P"])
 def test_a_plain_bmp(tmp_path, mode):
     image = Image.fromarray(warm_photo(47, 65)).convert(mode)

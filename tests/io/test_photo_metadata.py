@@ -195,6 +195,16 @@ def test_a_palette_with_a_further_sample(tmp_path):
     np.testing.assert_array_equal(written, np.dstack([palette[codes[..., 0]], codes[..., 1]]))
 
 
+def test_a_tiff_packed_with_zstandard(tmp_path):
+    tags = {258: (3, (16,) * 3), 259: (3, 50000), 262: (3, 2), 277: (3, 3)}
+    source = raw_tiff(
+        tmp_path / "a.tif", imagecodecs.zstd_encode(warm_photo_16().astype("<u2").tobytes()), tags
+    )
+    np.testing.assert_allclose(
+        load(corrected(source, illuminant=WARM).target), plainly(warm_photo_16()), atol=1
+    )
+
+
 def test_a_small_second_page_is_a_told_loss(tmp_path):
     small = Image.fromarray(warm_photo(12, 16))
     Image.fromarray(warm_photo()).save(tmp_path / "a.tif", save_all=True, append_images=[small])

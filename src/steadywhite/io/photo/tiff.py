@@ -23,13 +23,24 @@ from steadywhite.pixels.encoding import row_chunks
 _WHITE_IS_ZERO, _GREY, _RGB, _PALETTE, _CMYK, _LAB, _ICC_LAB = 0, 1, 2, 3, 5, 8, 9
 _UNCOMPRESSED, _DEFLATE = 1, 8
 _JPEG = (6, 7)
+# LERC, LZMA and Zstandard, which OpenImageIO is built without.
+_NEWER_COMPRESSIONS = (34887, 34925, 50000)
 _REDUCED = 1
 _LAYERS, _C2PA, _GEO_KEYS = 37724, 52545, 34735
 _BLOCKS = {Base.XMLPacket: BYTE, Base.IPTCNAA: UNDEFINED, Base.ImageResources: BYTE}
 # Baseline TIFF ends with these. Later numbers describe the picture, but for some that lay out its pixels.
 _FIRST_PRIVATE = 32768
 _OF_THE_LAYOUT = {32995, 32996, 32997, 32998, 50674, _LAYERS, _C2PA, Base.InterColorProfile, *_BLOCKS}
-_BASELINE_CARRIED = (Base.PageName, Base.PageNumber, 286, 287, Base.WhitePoint, Base.PrimaryChromaticities)
+_BASELINE_CARRIED = (
+    Base.SMinSampleValue,
+    Base.SMaxSampleValue,
+    Base.PageName,
+    Base.PageNumber,
+    286,
+    287,
+    Base.WhitePoint,
+    Base.PrimaryChromaticities,
+)
 
 
 def read(path: Path) -> Raster:
@@ -109,12 +120,17 @@ def _pixels(path: Path, page: Directory) -> Array:
     if photometric == _CMYK and page.number(Base.Compression) in _JPEG:
         with TiffImageFile(path) as image:
             return as_stored(np.array(image), page.number(Base.Orientation, 1))
-    if photometric == _PALETTE and (samples > 1 or page.number(Base.BitsPerSample) > 8):
+    rare_palette = photometric == _PALETTE and (samples > 1 or page.number(Base.BitsPerSample) > 8)
+    if rare_palette or (
+        page.number(Base.Compression) in _NEWER_COMPRESSIONS and photometric in (_GREY, _RGB)
+    ):
         import imagecodecs
 
         codes = np.atleast_3d(imagecodecs.tiff_decode(path.read_bytes()))
         if samples > 1 and page.number(Base.PlanarConfiguration) == 2:
             codes = np.moveaxis(codes, 0, -1)
+        if not rare_palette:
+            return codes
         palette = np.frombuffer(page.raw(Base.ColorMap) or b"", f"{page.order}u2").reshape(3, -1).T
         palette = (palette >> (16 - 8 * codes.itemsize)).astype(codes.dtype)
         return np.dstack([palette[codes[..., 0]], codes[..., 1:]])
