@@ -49,7 +49,7 @@ class Values:
         """Put changes to the picture's pixels into the raster."""
         stored = self._raster.rgb
         for rows in self._bands:
-            values = self.picture.pixels[rows] / np.float32(self._top)
+            values: Floats = self.picture.pixels[rows] / np.float32(self._top)
             if self._mapping:
                 values = self._mapping.to_stored(values, self._straight(rows))
             values = values * self._cover(rows) * self._top
