@@ -125,6 +125,11 @@ def test_gains_keep_what_is_negative_huge_or_no_number(space):
     )
 
 
+def test_signed_integers_are_mirrored_below_black():
+    pixels, correction = noise("i2") // 4, Correction.removing([1.3, 1, 0.7])
+    np.testing.assert_array_equal(corrected(correction, -pixels, 1023), -corrected(correction, pixels, 1023))
+
+
 def test_correcting_needs_no_numba():
     script = (
         "import sys, numpy as np, steadywhite as sw\n"

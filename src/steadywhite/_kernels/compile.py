@@ -14,7 +14,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Enough freedom to vectorise sums, without the assumption that NaN never occurs.
 _FAST_MATH = ("reassoc", "contract", "arcp", "nsz")
-_OPTIONS = {"nogil": True, "error_model": "numpy"}
+_OPTIONS = {"error_model": "numpy", "nogil": True}
 _INTRINSIC_MODULES = [f"steadywhite._kernels.{name}" for name in ("simd_intrinsics", "simd", "vectors")]
 
 
@@ -118,7 +118,7 @@ class _Inlined(_Deferred):
     def callee(self) -> Any:
         from numba.extending import register_jitable
 
-        register = register_jitable(forceinline=True, _nrt=False, fastmath=set(_FAST_MATH), **_OPTIONS)
+        register = register_jitable(forceinline=True, fastmath=set(_FAST_MATH), **_OPTIONS)
         return register(self.resolved(self.function.__qualname__))
 
 

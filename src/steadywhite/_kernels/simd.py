@@ -26,8 +26,11 @@ def load(array: Array, index: int) -> Lanes:
 
 
 @intrinsic
-def load_per_pixel(array: Array, index: int) -> Lanes:
-    """Eight values as floats, each repeated for its pixel's three channels."""
+def weighted(lanes: Lanes, counts: Array, weights: Array, pixel: int) -> Lanes:
+    """Times the count (a byte, mostly 1) and the weight of each of eight pixels. `weights` may be empty.
+
+    As a function of Numba's, it would count references to its arrays at every call.
+    """
 
 
 @intrinsic

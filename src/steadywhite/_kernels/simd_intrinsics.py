@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,7 +12,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from steadywhite._kernels.simd import LANES, PIXELS
-from steadywhite._kernels.vectors import Memory, Value, writing
+from steadywhite._kernels.vectors import Memory, Value, when, writing
 
 _Code: TypeAlias = Callable[..., Any]
 _intrinsic: Callable[[_Code], _Code] = intrinsic
@@ -42,9 +43,9 @@ def _lowered(write: _Code) -> _Code:
             if isinstance(kind, _LanesType):
                 return [Value(part, str(kind.dtype)) for part in cgutils.unpack_tuple(builder, argument, 3)]
             if isinstance(kind, types.Array):
-                dtype = np.dtype(str(kind.dtype))
-                return Memory.at(
-                    context.make_array(kind)(context, builder, argument).data, dtype, [dtype.itemsize]
+                dtype, array = np.dtype(str(kind.dtype)), context.make_array(kind)(context, builder, argument)
+                return replace(
+                    Memory.at(array.data, dtype, [dtype.itemsize]), size=Value(array.nitems, np.int64)
                 )
             return Value(argument, str(types.unliteral(kind)))
 
@@ -76,12 +77,22 @@ def load(_: Any, array: Any, index: Any) -> Any:
 
 
 @_intrinsic
-def load_per_pixel(_: Any, array: Any, index: Any) -> Any:
-    def write(row: Memory, i: Value) -> list[Value]:
-        values = row[i:].load(PIXELS).astype(np.float32)
-        return [values[[lane // 3 for lane in range(start, start + PIXELS)]] for start in _STARTS]
+def weighted(_: Any, lanes: Any, counts: Any, weights: Any, pixel: Any) -> Any:
+    def write(parts: list[Value], counts: Memory, weights: Memory, x: Value) -> list[Value]:
+        kept = Memory.scratch(parts[0].dtype, 3, PIXELS)
+        for k, part in enumerate(parts):
+            kept[k] = part
+        some_skipped = counts[x:].view(np.uint64)[0] != int.from_bytes([1] * PIXELS)
+        for needed, factors in ((some_skipped, counts), (weights.size > 0, weights)):
+            with when(needed):
+                each = factors[x:].load(PIXELS).astype(kept.dtype)
+                for k, start in enumerate(_STARTS):
+                    kept[k] = (
+                        kept[k].load(PIXELS) * each[[lane // 3 for lane in range(start, start + PIXELS)]]
+                    )
+        return [kept[k].load(PIXELS) for k in range(3)]
 
-    return _LanesType(types.float32)(array, types.intp), _lowered(write)
+    return lanes(lanes, counts, weights, types.intp), _lowered(write)
 
 
 @_intrinsic

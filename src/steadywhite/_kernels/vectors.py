@@ -28,7 +28,14 @@ _LANE = ir.IntType(32)
 _FLOAT_FLAGS = ("contract", "nsz")
 _ARITHMETIC = {"add": "add", "subtract": "sub", "multiply": "mul", "divide": "div", "floor_divide": "sdiv"}
 _BITWISE = {"bitwise_and": "and_", "bitwise_or": "or_", "left_shift": "shl", "right_shift": "lshr"}
-_COMPARISONS = {"less": "<", "less_equal": "<=", "greater": ">", "greater_equal": ">=", "equal": "=="}
+_COMPARISONS = {
+    "less": "<",
+    "less_equal": "<=",
+    "greater": ">",
+    "greater_equal": ">=",
+    "equal": "==",
+    "not_equal": "!=",
+}
 _FUNCTIONS = {"sqrt": "sqrt", "power": "pow"}
 
 
@@ -165,6 +172,8 @@ class Memory:
     address: Any
     dtype: np.dtype[Any]
     strides: tuple[Operand, ...]
+    # Known only for Numba's arrays.
+    size: Operand = None
 
     @classmethod
     def at(cls, address: Any, dtype: DTypeLike, strides: Sequence[Operand]) -> "Memory":
@@ -216,7 +225,7 @@ class Memory:
         return vector([self[place] for place in places])
 
     def view(self, dtype: DTypeLike) -> "Memory":
-        """As another type of the same size."""
+        """The same addresses, read as another type."""
         return replace(self, dtype=np.dtype(dtype))
 
     def _pointer(self, lanes: int) -> Any:

@@ -44,7 +44,14 @@ def apply(correction: Correction, picture: Picture, *, in_place: bool = False) -
         pixels.dtype == np.float32 and picture.levels in ((0, 1), (0, None))
     ):
         for_each_row(
-            correct_row, height, 9 * width, pixels, out, width, _steps(correction, picture), paler=paler
+            correct_row,
+            height,
+            9 * width,
+            pixels,
+            out,
+            width,
+            _steps(correction, picture, _limits(picture, correction)),
+            paler=paler,
         )
     else:
         _as_floats(correction, picture, out)
@@ -59,9 +66,9 @@ def _by_tables(picture: Picture, gains: Floats) -> Steps:
     return Steps(tables, None, None, None, None, stored_ramp(encoding), _bright(tables, encoding))
 
 
-def _steps(correction: Correction, picture: Picture) -> Steps:
+def _steps(correction: Correction, picture: Picture, limits: tuple[float, float]) -> Steps:
     encoding, dtype = replace(picture.encoding, curve=correction.curve), picture.pixels.dtype
-    limits, curved = _limits(picture, correction), correction.curve != LINEAR
+    curved = correction.curve != LINEAR
     # Gains leave the other channels of a pixel alone where one is not finite.
     matrix = as_numbers(correction.matrix if correction.gains is None else correction.gains)
     if dtype in TABLE_TYPES:
@@ -99,11 +106,11 @@ def _gain_map(correction: Correction, picture: Picture) -> "StretchedMap | None"
 
 
 def _limits(picture: Picture, correction: Correction | None = None) -> tuple[float, float]:
-    """The least and the greatest value to store. A matrix takes no picture for a display below black."""
+    """The least and the greatest value to store. Floats for a display are not mixed to below black."""
     dtype, (black, white) = picture.pixels.dtype, picture.levels
     limits = np.finfo(dtype) if dtype.kind == "f" else np.iinfo(dtype)
     mixes = correction is not None and correction.gains is None
-    floored = mixes and dtype.kind != "u" and white is not None and picture.space.is_standard_range
+    floored = mixes and dtype.kind == "f" and white is not None and picture.space.is_standard_range
     return black if floored else float(limits.min), min(np.inf if white is None else white, float(limits.max))
 
 
@@ -111,7 +118,9 @@ def _as_floats(correction: Correction, picture: Picture, out: Array) -> None:
     """Any other short type, or levels: some rows at a time go through the kernel as float32 from 0 to 1."""
     (black, white), span, width = picture.levels, picture.encoding.span, picture.width
     shape = np.broadcast_to(np.float32(0), picture.pixels.shape)
-    steps = _steps(correction, Picture(shape, picture.space, levels=(0, None if white is None else 1)))
+    least, greatest = ((limit - black) / span for limit in _limits(picture, correction))
+    scaled = Picture(shape, picture.space, levels=(0, None if white is None else 1))
+    steps = _steps(correction, scaled, (least, greatest))
 
     def correct_band(start: int, stop: int) -> None:
         for rows in row_chunks(start, stop, width):

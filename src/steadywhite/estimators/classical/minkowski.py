@@ -3,29 +3,27 @@
 import numpy as np
 
 from steadywhite._kernels.compile import inlined, kernel
-from steadywhite._kernels.simd import LANES, PIXELS, Lanes, load, load_per_pixel, store
+from steadywhite._kernels.simd import LANES, PIXELS, Lanes, load, store, weighted
 from steadywhite.arrays import Array, Floats
 from steadywhite.pixels.states import CLIPPED, MASKED
 
-_EIGHT_ONES = 0x0101010101010101
-
-# For one row, padded to whole vectors: 1 where a pixel counts, the same as 64-bit words, the pixels'
-# weights (or nothing), and two vectors: one spare, one of ones.
-Counted = tuple[Array, Array, Array, Array]
+# For one row, padded to whole vectors: 1 where a pixel counts, the pixels' weights (or nothing), and two
+# vectors: one spare, one of ones.
+Counted = tuple[Array, Array, Array]
 
 
 @kernel
 def counted_scratch(states: Array, weights: Array) -> Counted:
     counts = np.zeros(-(-states.shape[1] // PIXELS) * PIXELS, np.uint8)
     row_weights = np.zeros(counts.size if weights.size else 0, np.float32)
-    return counts, counts.view(np.uint64), row_weights, np.ones(2 * LANES, np.float32)
+    return counts, row_weights, np.ones(2 * LANES, np.float32)
 
 
 @inlined
 def count_row(states: Array, weights: Array, y: int, margin: int, counted: Counted) -> None:
     """A pixel counts unless it is masked, within `margin` of a side, or next to a clipped pixel."""
     above, here, below = states[y - 1, margin - 1 :], states[y, margin - 1 :], states[y + 1, margin - 1 :]
-    counts, row_weights = counted[0][margin:], counted[2]
+    counts, row_weights = counted[0][margin:], counted[1]
     for x in range(states.shape[1] - 2 * margin):
         around = above[x] | above[x + 1] | above[x + 2] | here[x] | here[x + 1] | here[x + 2]
         around |= below[x] | below[x + 1] | below[x + 2]
@@ -35,32 +33,24 @@ def count_row(states: Array, weights: Array, y: int, margin: int, counted: Count
 
 
 @inlined
-def _weighted(values: Lanes, counted: Counted, x: int) -> Lanes:
-    counts, words, weights, _ = counted
-    if words[np.uint64(x) >> np.uint64(3)] != np.uint64(_EIGHT_ONES):
-        values *= load_per_pixel(counts, x)
-    return values * load_per_pixel(weights, x) if weights.size else values
-
-
-@inlined
 def row_norm(response: Array, counted: Counted, p: float, peaks: Array, sums: Array) -> None:
     """Each channel's peak and sum of w (F / peak)^p. For infinite p the peak is the largest w F.
 
     `response` is read up to a whole number of vectors.
     """
-    width, spare = counted[0].size, counted[3]
-    one = load(spare, LANES)
+    counts, weights, spare = counted
+    width, one = counts.size, load(spare, LANES)
     total = top = zero = one * 0
     if p == 1:
         for x in range(0, width, PIXELS):
-            total += _weighted(load(response, 3 * x), counted, x)
+            total += weighted(load(response, 3 * x), counts, weights, x)
         peaks[0] = peaks[1] = peaks[2] = 1
     else:
         for x in range(0, width, PIXELS):
-            if p == np.inf or not counted[2].size:
-                top = max(top, _weighted(load(response, 3 * x), counted, x))
+            if p == np.inf or not weights.size:
+                top = max(top, weighted(load(response, 3 * x), counts, weights, x))
             else:
-                top = max(top, load(response, 3 * x) * min(_weighted(one, counted, x) * 1e30, 1))
+                top = max(top, load(response, 3 * x) * min(weighted(one, counts, weights, x) * 1e30, 1))
         store(spare, 0, top)
         for channel in range(3):
             peak = spare[channel]
@@ -85,7 +75,8 @@ def _power_sum(values: Array, counted: Counted, scale: Lanes, p: float, total: L
     floor, whole, top_bit = np.float32(1e-24 ** (1 / p)), int(p), 1
     while 2 * top_bit <= whole:
         top_bit *= 2
-    for x in range(0, counted[0].size, PIXELS):
+    counts, weights, _ = counted
+    for x in range(0, counts.size, PIXELS):
         power = base = min(max(load(values, 3 * x) * scale, floor), 1)
         if p != whole:
             power = base**p
@@ -96,7 +87,7 @@ def _power_sum(values: Array, counted: Counted, scale: Lanes, p: float, total: L
                 if whole & bit:
                     power *= base
                 bit >>= 1
-        total += _weighted(power, counted, x)
+        total += weighted(power, counts, weights, x)
     return total
 
 
@@ -123,7 +114,7 @@ def weighted_norm(values: Array, weights: Array, p: float) -> Floats:
     """The norm of contiguous RGB values with a weight for each pixel, taken as one long row."""
     flat_values, flat_weights = values.reshape(-1), weights.reshape(1, -1)
     counted = counted_scratch(flat_weights, flat_weights)
-    counts, row_weights, response = counted[0], counted[2], np.zeros(3 * counted[0].size, np.float32)
+    counts, row_weights, response = counted[0], counted[1], np.zeros(3 * counted[0].size, np.float32)
     for x in range(weights.size):
         counts[x], row_weights[x] = 1, flat_weights[0, x]
     for i in range(values.size):
