@@ -14,7 +14,7 @@ import steadywhite as sw
 from steadywhite.color.angles import recovery_error, unit
 from steadywhite.color.curves import SRGB
 from steadywhite.temporal.stability import standard_distance
-from steadywhite.temporal.tracking import ESTIMATE_EVERY, light_track
+
 
 HEIGHT, WIDTH = 180, 320
 
@@ -38,7 +38,7 @@ if __name__ == "__main__":
     count = round(1800 * float(sys.argv[1] if sys.argv[1:] else 10))
     warmth = np.linspace(0, 0.2, count) + np.random.default_rng(1).normal(0, 0.03, count)
     lights = np.exp(warmth[:, None] * [1, 0, -1.3])
-    track = light_track(frames(lights), every=ESTIMATE_EVERY)
+    track = sw.light_track(frames(lights))
     asked = ~np.isnan(track.estimates[:, 0])
     print_header(f"{count} frames, {len(track.starts)} shot(s)", "STD", "largest")
     for name, left in [
