@@ -16,7 +16,8 @@ _NEAR, _FAR = 0.4, 0.8
 # The share of the witnesses that must agree for some belief, and for full belief.
 _SOME, _MOST = 0.6, 0.8
 # A step of this size is a jump, and says nothing for the slow change around it.
-_JUMP = 1.0 * DEGREE
+# But compression turns a slow change into lumps, which reach some parts of the frame before others.
+_JUMP, _LUMP = 1.0 * DEGREE, 2.5 * DEGREE
 # Flicker does not pause for less than this many frames.
 _PAUSE = 6
 
@@ -32,7 +33,7 @@ def belief(changes: Array) -> Floats:
     sizes = length(steps[:, 0])
     believed = _agreed(said, presence, _SPANS[1] * (1 + changes["gone"]))
     believed = np.maximum(believed, _amid_flicker(believed, sizes))
-    slow = sizes < _JUMP
+    slow = (sizes < _JUMP) | ((sizes < _LUMP) & (believed < 0.5))
     for shorter, span in pairwise(_SPANS):
         if shorter >= len(changes):
             break

@@ -1,13 +1,13 @@
 """Join the measured change of light, which is precise, to the estimates, which say what the light is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from steadywhite.arrays import Array, Floats
-from steadywhite.estimators.caution import believed
+from steadywhite.estimators.caution import believed_share
 from steadywhite.temporal.chroma import DEGREE, Basis, length, ramp
 from steadywhite.temporal.estimates import pooled_light, robust_mean, weights_of
 
@@ -25,7 +25,10 @@ _FASTEST_REPLACEMENT = 1 / 60
 # A camera's balance that moves by this much is not trusted, unless it passes this near to grey.
 _MOVING, _NEAR_GREY = (0.7 * DEGREE, 1.5 * DEGREE), (3 * DEGREE, 5 * DEGREE)
 _LEVEL_ESTIMATES, _SAME_LEVEL = 5, 2 * DEGREE
-_INVISIBLE = 0.5 * DEGREE
+# Odds are those of one photo. A plain cast that lasts through many frames gains this much in log odds.
+_PLAIN, _LASTING_FRAMES, _LASTING_ODDS = (4 * DEGREE, 8 * DEGREE), 24, 2.0
+# A faint correction is not worth a new encoding, so the believed share is pushed to none or to all.
+_DECISIVE = (0.25, 0.5)
 
 
 @dataclass(frozen=True)
@@ -116,10 +119,12 @@ def _offset(path: Floats, evidence: Evidence, weights: Floats, caution: str) -> 
     level = levels[np.argmin(length(levels + offset))]
     there = weights / (1 + (length(seen - level) / _SAME_LEVEL) ** 4)
     light = pooled_light(basis.light(level + offset), evidence.estimates, there, basis.space)
-    if (cautious := believed(light, caution)).rgb == light.rgb:
+    if light.cast_odds is None:
         return offset
-    kept = basis.chroma(cautious)
-    kept *= length(kept) > _INVISIBLE
+    size = length(level + offset)
+    lasting = ramp(evidence.estimates["frames"].sum(), 1, _LASTING_FRAMES) * ramp(size, *_PLAIN)
+    light = replace(light, cast_odds=light.cast_odds + _LASTING_ODDS * float(lasting))
+    share = ramp(believed_share(light, caution), *_DECISIVE)
     spread = np.sqrt(weights @ length(seen - weights @ seen / weights.sum()) ** 2 / weights.sum())
-    distrust = ramp(spread, *_MOVING) * ramp(length(level + offset), *_NEAR_GREY)
-    return np.asarray(distrust * offset + (1 - distrust) * (kept - level))
+    distrust = ramp(spread, *_MOVING) * ramp(size, *_NEAR_GREY)
+    return np.asarray(max(share, distrust) * (level + offset) - level)

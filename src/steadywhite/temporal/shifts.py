@@ -12,7 +12,7 @@ from steadywhite.temporal.chroma import DEGREE, EDITOR, OPPONENT
 QUARTERS, WITNESSES = 4, 11
 FEWEST_POINTS = 12
 # A point that strays from the rest by this many standard deviations is on another surface.
-_STRAY, _STRAY_BRIGHTNESS = 3.0, 0.2
+_STRAY, _STRAY_BRIGHTNESS = 4.0, 0.2
 # No model of a change is exact, so a point may also stray by this share of it.
 _MISFIT = 0.4
 # However bright, a surface may change its colour by this much as the view of it changes.
