@@ -16,7 +16,7 @@ from steadywhite.datasets import open_dataset
 from steadywhite.estimators.registry import make_estimator
 from steadywhite.io.photo.read import read_photo
 
-METHODS = ("auto", "gray-world", "shades-of-gray")
+METHODS = ("auto", "histograms", "gray-world", "shades-of-gray")
 # Where a chart's grey lies, with the picture reduced to 150 x 100.
 GREY_PATCHES = {"colorchart.dng": np.s_[78:82, 68:72]}
 

@@ -8,6 +8,7 @@ from steadywhite.color import virtual_camera
 from steadywhite.training.synthetic.cameras import other_camera
 from steadywhite.training.synthetic.casts import miscast, random_casts, shown_casts
 from steadywhite.training.synthetic.rendering import Cameras, saved, to_code, to_light
+from steadywhite.training.synthetic.scenes import with_true_edges
 from steadywhite.training.tensors import (
     angle,
     chroma_distance,
@@ -67,3 +68,12 @@ def test_masked_pixels_do_not_darken_their_neighbours(seed):
     assert (planes[:, 3] == 0).any()
     torch.testing.assert_close(planes[:, 3], planes[:, 3].round())
     torch.testing.assert_close(planes[:, :3], 0.5 * planes[:, 3:].expand(-1, 3, -1, -1))
+
+
+@given(SEEDS)
+def test_fine_detail_gets_the_colour_of_its_surface(seed):
+    """In a compressed photo it is grey, by which a network would know a cast that was added later."""
+    torch.manual_seed(seed)
+    surface = torch.tensor([[0.6, 0.4, 0.2]])
+    code = with_true_edges(per_image(surface) + 0.03 * torch.randn(1, 1, 24, 24))
+    assert angle(code.std((2, 3)), surface) < angle(torch.ones(1, 3), surface) / 2

@@ -1,7 +1,7 @@
 """How much of an estimated cast to believe. This is what lets `auto` leave a good photo alone.
 
 The surer it is of a cast, the larger a change it may make: none at first, then one that is hardly seen,
-and soon any. benchmarks/auto_caution.py shows what other constants would do.
+and soon any. The constants were chosen on photos that neither train the model nor give its figures.
 """
 
 import math

@@ -30,7 +30,9 @@ def counted_smoothly(rows: Tensor, columns: Tensor, amounts: Tensor, shape: tupl
     parts = torch.stack(
         [(1 - down) * (1 - across), (1 - down) * across, down * (1 - across), down * across], 1
     )
-    return counted(bins.flatten(1), (parts[..., None] * amounts[:, None]).flatten(1, 2), shape)
+    # Multiplied with the pixels last, which a model file does several times as fast.
+    shared = (parts[:, :, None] * amounts.transpose(1, 2)[:, None]).transpose(2, 3)
+    return counted(bins.flatten(1), shared.flatten(1, 2), shape)
 
 
 class _AddRows(torch.autograd.Function):

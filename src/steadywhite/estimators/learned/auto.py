@@ -144,7 +144,8 @@ def _view(model: Model, picture: Picture, side: int = SIDE) -> View | None:
 def _estimates(model: Model, pictures: Sequence[Picture]) -> list[Illuminant | None]:
     views = [_view(model, picture) for picture in pictures]
     answers = iter(_run(model, [view for view in views if view]) if any(views) else ())
-    return [view and _illuminant(next(answers), view, one) for view, one in zip(views, pictures, strict=True)]
+    pairs = zip(views, pictures, strict=True)
+    return [_illuminant(next(answers), view, picture) if view else None for view, picture in pairs]
 
 
 def _run(model: Model, views: Sequence[View]) -> list[_Outputs]:

@@ -14,7 +14,8 @@ from steadywhite.pixels.overlays import inside_borders
 from steadywhite.pixels.picture import Picture
 
 RENDERED, CALIBRATED, UNKNOWN = range(3)
-SIDE, CAMERA_SIDE = 96, 64
+# The side at which the network reads a picture. Camera data is first reduced to a thumbnail.
+SIDE, THUMBNAIL_SIDE = 96, 64
 # As log(R/G) and log(B/G): where the usual sensor sees daylight.
 USUAL_WHITE = (-0.85, -0.32)
 USUAL_GAINS = np.exp([USUAL_WHITE[0], 0, USUAL_WHITE[1]])
@@ -82,7 +83,7 @@ def view_of(picture: Picture, side: int = SIDE, *, calibrated: bool = True) -> V
 def as_usual_sensor(view: View) -> tuple[Floats, Floats]:
     """The planes and weights that `histograms` reads, had the usual sensor recorded this view."""
     if view.small is None:
-        small = np.stack([_resized(plane, CAMERA_SIDE) for plane in (*view.pixels, view.weights)])
+        small = np.stack([_resized(plane, THUMBNAIL_SIDE) for plane in (*view.pixels, view.weights)])
     else:
         small = view.small[..., ::-1] if view.mirrored else view.small
     pixels = small[:3] * USUAL_GAINS[:, None, None].astype(np.float32)
@@ -108,7 +109,10 @@ def _camera_view(picture: Picture, box: Box, side: int, calibrated: bool) -> Vie
     if picture.pixels[box].shape != picture.pixels.shape:
         picture = picture.cropped(rows.start, rows.stop, columns.start, columns.stop)
     # The network learned from thumbnails, and is steadiest on the like.
-    size = min(side * CAMERA_SIDE // SIDE, picture.height), min(side * CAMERA_SIDE // SIDE, picture.width)
+    size = (
+        min(side * THUMBNAIL_SIDE // SIDE, picture.height),
+        min(side * THUMBNAIL_SIDE // SIDE, picture.width),
+    )
     planes, given = network_planes(picture, *size), picture.thumbnail(*size).weights
     daylight = _daylight(picture.space) if calibrated else None
     white = USUAL_GAINS if daylight is None else daylight

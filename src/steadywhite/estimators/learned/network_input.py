@@ -45,5 +45,5 @@ def exposed(light: Floats) -> Floats:
     if peak < _DARKEST_PEAK:
         return light / ((peak or 1) / _DARKEST_PEAK)
     if peak > 1:
-        return np.minimum(light / max(1.0, float(np.quantile(light.max(0), _DIFFUSE_WHITE))), 1)
+        return (light / max(1.0, float(np.quantile(light.max(0), _DIFFUSE_WHITE)))).clip(max=1)
     return light

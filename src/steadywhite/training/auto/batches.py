@@ -13,7 +13,13 @@ from steadywhite.estimators.learned.auto_input import CALIBRATED, RENDERED, SIDE
 from steadywhite.training.examples import Examples
 from steadywhite.training.synthetic import scenes
 from steadywhite.training.synthetic.cameras import softened
-from steadywhite.training.synthetic.casts import miscast, random_casts, shown_casts, water_casts
+from steadywhite.training.synthetic.casts import (
+    dim_lamp_casts,
+    miscast,
+    random_casts,
+    shown_casts,
+    water_casts,
+)
 from steadywhite.training.synthetic.overlays import boxes, overlaid
 from steadywhite.training.synthetic.rendering import Cameras, saved, to_code
 from steadywhite.training.tensors import (
@@ -44,10 +50,6 @@ class Batch(NamedTuple):
     cell_lights: Tensor
     cast: Tensor
 
-    @classmethod
-    def joined(cls, batches: list[Self]) -> Self:
-        return cls(*map(torch.cat, zip(*batches, strict=True)))
-
 
 @dataclass(frozen=True)
 class Photos:
@@ -60,7 +62,7 @@ class Photos:
     @classmethod
     def of(cls, examples: Examples, chances: Tensor) -> Self:
         codes = torch.cat(
-            [(255 * to_code(part[:, :3].float()) + 0.5).byte() for part in examples.planes.split(256)]
+            [(255 * to_code(part[:, :3].float()) + 0.5).byte() for part in torch.split(examples.planes, 256)]
         )
         lights = virtual_camera.sensor_light(examples.lights.cpu().numpy(), SRGB)
         return cls(codes, examples.lights.new_tensor(lights), chances)
@@ -71,7 +73,7 @@ class Photos:
         chosen = torch.multinomial(self.chances, count + some, replacement=True)
         code, lights = self.codes[chosen] / 255, self.lights[chosen]
         insets = functional.avg_pool2d(code[count:], 2)
-        code = scenes.crops(code[:count], SIDE, 0.35)
+        code = scenes.crops(code[:count], SIDE, 0.6)
         alike = (lights[count - some : count] - lights[count:]).abs().sum(1) < 0.01
         code[-some:] = torch.where(per_image(alike), scenes.with_insets(code[-some:], insets), code[-some:])
         return scenes.from_photos(code, Cameras.random(code)) / per_image(lights[:count]), to_chroma(
@@ -122,17 +124,23 @@ def rendered_batch(balanced: Tensor, real_lights: Tensor) -> Batch:
     lamp = (chroma_distance(real_lights, 0 * real_lights) > _LAMP_DEGREES) & chance(balanced, 0.8)
     kept = real_lights * uniform(balanced, 0.25, 1.5).clamp(max=1)[:, None] + 0.02 * normal(balanced, 2)
     casts = torch.where(lamp[:, None], kept, random_casts(balanced))
-    if chance(balanced[:1], 0.6):
+    if chance(balanced[:1], 0.35):
         balanced[:1], casts[:1] = scenes.under_water(balanced[:1]), water_casts(casts[:1])
     if chance(balanced[:1], 0.4):
         balanced = scenes.with_a_chart(balanced)
+    painted, dim = chance(balanced, 0.12), chance(balanced, 0.07)
+    if painted.any():
+        balanced[painted] = scenes.repainted(balanced[painted])
+    if dim.any():
+        balanced[dim] = scenes.dimly_lit(balanced[dim])
+    casts = torch.where((dim & chance(casts, 0.7))[:, None], dim_lamp_casts(casts), casts)
     has_cast = chance(balanced, 0.52) | (lamp & chance(balanced, 0.5))
     balanced, uneven = _unevenly_lit(balanced)
     cameras = Cameras.random(balanced)
     wrong = miscast(_noisy(scenes.as_photographed(balanced)), casts * has_cast[:, None], cameras)
     right = cameras.develop(balanced[..., ::4, ::4].clamp(max=1))
     light = shown_casts(right, wrong[..., ::4, ::4])
-    pixels = Cameras.virtual(wrong).undevelop(saved(overlaid(wrong), 0.25, 80)).clamp(min=0)
+    pixels = Cameras.virtual(wrong).undevelop(saved(overlaid(wrong), 0.8, 75)).clamp(min=0)
     return _batch(pixels, torch.full_like(has_cast, RENDERED, dtype=torch.long), light, uneven, has_cast)
 
 
@@ -156,14 +164,14 @@ def sensor_batch(captures: Captures, pairs: int, *, any_camera: bool) -> Batch:
     light = light + white
     full = torch.where(chance(light, 0.12), uniform(light, 0.3, 1), 100)[:, None] / from_chroma(usual[None])
     pixels = _noisy(balanced * per_image(from_chroma(light))).clamp(min=0).minimum(per_image(full))
-    whole = _batch(pixels, kind, light, pixels.new_zeros(pairs, 2, SIDE // _CELL, SIDE // _CELL), kind >= 0)
+    cells = SIDE // _CELL
+    whole = _batch(pixels, kind, light, pixels.new_zeros(pairs, 2, cells, cells), kind >= 0)
     shift = int(torch.randint(_WINDOW_SHIFT + 1, ()))
     corners = [(0, shift), (_WINDOW_SHIFT, _WINDOW_SHIFT - shift)]
     corners = corners if shift % 2 else [(left, top) for top, left in corners]
     windows = [(..., slice(top, top + SIDE), slice(left, left + SIDE)) for top, left in corners]
-    return Batch.joined(
-        [whole._replace(pixels=whole.pixels[at], weights=whole.weights[at]) for at in windows]
-    )
+    both = [whole._replace(pixels=whole.pixels[at], weights=whole.weights[at]) for at in windows]
+    return Batch(*map(torch.cat, zip(*both, strict=True)))
 
 
 def _unevenly_lit(balanced: Tensor) -> tuple[Tensor, Tensor]:

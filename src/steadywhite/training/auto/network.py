@@ -1,5 +1,6 @@
 """The network behind `auto`, for photos and sensor data: what the light is, and whether to believe it."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -11,7 +12,6 @@ from steadywhite.estimators.learned.auto_input import RENDERED
 from steadywhite.training.auto.colors import FINDINGS, ColorBranch
 from steadywhite.training.layers import layer
 from steadywhite.training.mobilenet import CHANNELS, MobileNet
-from steadywhite.training.synthetic.rendering import to_code
 from steadywhite.training.tensors import chroma_distance, mixed, to_chroma
 
 WIDTH = 128
@@ -40,6 +40,11 @@ class Reading(NamedTuple):
     evidence: Tensor
     cells: Tensor
     importance: Tensor
+
+
+def _across(choose: Callable[[Tensor, Tensor], Tensor], planes: Tensor) -> Tensor:
+    """The least or greatest of three channels. In a model file this is faster than a reduction."""
+    return choose(choose(planes[:, :1], planes[:, 1:2]), planes[:, 2:])
 
 
 class _Review(nn.Module):
@@ -105,7 +110,8 @@ class AutoNetwork(nn.Module):
         away = to_chroma(functional.avg_pool2d(pixels, 2) + 1e-4) - light[..., None, None]
         by_color = found.importance / (1 + away.square().sum(1, True) / 0.02).square()
         by_cell = functional.interpolate(found.evidence, scale_factor=8) * functional.avg_pool2d(weights, 2)
-        evidence = sum(part / (2 * part.sum((2, 3), True) + 1e-20) for part in (by_color, by_cell))
+        by_color, by_cell = (part / (part.sum((2, 3), True) + 1e-20) for part in (by_color, by_cell))
+        evidence = (by_color + by_cell) / 2
         return light, error, found.cast, evidence[:, 0], found.votes, found.evidence[:, 0], found.cells
 
     def with_second_opinion(self, found: Reading, kind: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
@@ -117,8 +123,8 @@ class AutoNetwork(nn.Module):
 
     def read(self, pixels: Tensor, weights: Tensor, kind: Tensor) -> Reading:
         rendered, shown = kind[:, RENDERED, None], mixed(self.matrix, pixels)
-        white = ((shown.amin(1, True) - _WHITE) * 25 + 0.5).clamp(0, 1) * rendered[..., None, None]
-        usable = weights * (1 - white) * (pixels.amax(1, True) > 1e-5)
+        white = ((_across(torch.minimum, shown) - _WHITE) * 25 + 0.5).clamp(0, 1) * rendered[..., None, None]
+        usable = weights * (1 - white) * (_across(torch.maximum, pixels) > 1e-5)
         cubes = (pixels * pixels * pixels * usable).sum((2, 3), True) / (usable.sum((2, 3), True) + 1e-3)
         rough = (cubes + 1e-12) ** (1 / 3)
         rough = rough + 0.01 * rough.mean(1, True)
@@ -164,8 +170,10 @@ class AutoNetwork(nn.Module):
 
     def _cells(self, even: Tensor, white: Tensor) -> Tensor:
         """The backbone is shown something like the photos that it first learned from."""
-        view = mixed(self.matrix, 0.45 * even).clamp(min=0)
-        view = to_code(view * 1.3 / (1 + 0.6 * view.amax(1, True))).maximum(white)
+        view = mixed(0.585 * self.matrix, even).clamp(min=0)
+        view = (view / (1 + 0.46 * _across(torch.maximum, view))).clamp(max=1)
+        # Nearly the sRGB curve, at a fraction of its cost.
+        view = (1.2 * (view + 0.001).sqrt() - 0.17 * view - 0.035).maximum(white)
         fine, middle, coarse = self.backbone(
             ((view - 0.45) / 0.225).contiguous(memory_format=torch.channels_last)
         )

@@ -7,14 +7,14 @@ from typing import ClassVar, Literal
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from steadywhite.errors import UsageError
 from steadywhite.estimators.learned.auto import KIND, second_opinion
-from steadywhite.estimators.learned.auto_input import RENDERED, SIDE, UNKNOWN, USUAL_WHITE, View
+from steadywhite.estimators.learned.auto_input import SIDE, UNKNOWN, USUAL_WHITE, View
 from steadywhite.training.auto.batches import Batch, Captures, balanced_scenes, rendered_batch, sensor_batch
-from steadywhite.training.auto.loss import batch_loss
+from steadywhite.training.auto.loss import rendered_loss, sensor_loss
 from steadywhite.training.auto.network import OUTPUTS, AutoNetwork
 from steadywhite.training.auto.sources import SceneSources, scene_sources
 from steadywhite.training.examples import Sources
@@ -23,10 +23,11 @@ from steadywhite.training.optimizers import Muon
 from steadywhite.training.tensors import angle, chroma_distance, from_chroma, per_image
 
 # In a batch: photos and developed camera data, and pairs of windows of camera data.
-_RENDERED, _PAIRS = (20, 12), 7
-_STEPS, _RATE = {"own": 300, "any": 8000}, {"own": 1e-3, "any": 2e-3}
+_RENDERED, _PAIRS = (22, 10), 6
+_SENSOR_WEIGHT = 0.5
+_STEPS, _RATE = {"own": 300, "any": 8000}, {"own": 1e-3, "any": 1.2e-3}
 _BACKBONE_RATE, _DECAY, _LONGEST_GRADIENT = 1e-4, 0.1, 10
-_FROZEN_STAGES = {"own": 7, "any": 3}
+_STAGES = 7
 _VALIDATION_BATCHES, _VALIDATION_BATCH = 6, 32
 
 
@@ -37,20 +38,21 @@ class AutoRecipe(Recipe):
     `steadiness` weighs the disagreement between two windows of camera data against the error. `matrices` is
     a JSON file with each camera's matrix from XYZ, without which a model cannot use calibration. `emphasis`
     says how often the photos of a folder are drawn, as in `nature:2.6+faces:0.4`. `backbone` is the file of
-    timm's mobilenetv3_large_100.ra_in1k, for `--start scratch`.
+    timm's mobilenetv3_large_100.ra_in1k, for `--start scratch`, and `stages` how many of its last stages learn.
     """
 
     fine_tunes_below: ClassVar[int] = sys.maxsize
 
     cameras: Literal["own", "any"] = "own"
-    steadiness: float = 3.0
+    steadiness: float = 10.0
     matrices: Path | None = None
     emphasis: str = ""
+    stages: int = 0
     backbone: Path | None = None
 
     def __post_init__(self) -> None:
-        if not 0 <= self.steadiness <= 100:
-            raise UsageError("steadiness is from 0 to 100")
+        if not (0 <= self.steadiness <= 100 and 0 <= self.stages <= _STAGES):
+            raise UsageError(f"steadiness is from 0 to 100, and stages from 0 to {_STAGES}")
         self._shares()
 
     def prepare(self, sources: Sources, *, fine_tuning: bool) -> Objective:
@@ -63,18 +65,18 @@ class AutoRecipe(Recipe):
         domains = ["rendered"] * bool(photos or general) + ["camera"] * bool(captures)
 
         def loss(step: int) -> Tensor:
-            # A few dozen images must not replace the statistics of thousands.
             network.train(general)
-            parts = [rendered_batch(*balanced_scenes(*training, _RENDERED))] if "rendered" in domains else []
-            parts += [sensor_batch(captures, _PAIRS, any_camera=general)] if captures else []
-            batch = Batch.joined(parts)
-            if not self.matrices:
-                batch.kind[batch.kind[:, RENDERED] == 0] = torch.eye(3, device=sources.device)[UNKNOWN]
-            found = network.read(batch.pixels, batch.weights, batch.kind)
-            if not general:
-                second = _second_opinions(batch.pixels, batch.weights, batch.kind)
-                found = found._replace(light=network.with_second_opinion(found, batch.kind, second)[0])
-            return batch_loss(found, batch, self.steadiness)
+            # The statistics of a trained network are those of far more than a batch.
+            for norm in (part for part in network.modules() if isinstance(part, nn.BatchNorm2d)):
+                norm.train(not fine_tuning)
+            total = torch.zeros((), device=sources.device)
+            if "rendered" in domains:
+                batch = rendered_batch(*balanced_scenes(*training, _RENDERED))
+                total = total + rendered_loss(network.read(batch.pixels, batch.weights, batch.kind), batch)
+            if captures:
+                batch = sensor_batch(captures, _PAIRS, any_camera=general)
+                total = total + _SENSOR_WEIGHT * self._sensor_loss(network, batch)
+            return total
 
         heads = [weight for name, weight in network.named_parameters() if not name.startswith("backbone.")]
         optimizer = Muon(heads, _RATE[self.cameras], _DECAY)
@@ -94,11 +96,20 @@ class AutoRecipe(Recipe):
             longest_gradient=_LONGEST_GRADIENT,
         )
 
+    def _sensor_loss(self, network: AutoNetwork, batch: Batch) -> Tensor:
+        """A general model learns to stand alone, and one for a single camera how far to trust `histograms`."""
+        kind = batch.kind if self.matrices else _unknown(batch.pixels)
+        found = network.read(batch.pixels, batch.weights, kind)
+        if self.cameras == "own":
+            second = _second_opinions(batch.pixels, batch.weights, kind)
+            found = found._replace(light=network.with_second_opinion(found, kind, second)[0])
+        return sensor_loss(found, batch, self.steadiness)
+
     def _network(self, device: str) -> AutoNetwork:
         network = AutoNetwork()
         if self.backbone:
             network.backbone.adopt(self.backbone)
-        network.backbone.freeze(_FROZEN_STAGES[self.cameras])
+        network.backbone.freeze(_STAGES - self.stages)
         network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
         return network
 
@@ -116,6 +127,10 @@ class AutoRecipe(Recipe):
 def example_inputs(pixels: Tensor) -> dict[str, Tensor]:
     kind, second = pixels[:, :, 0, 0] / 3, pixels[:, :2, 0, 0].clone()
     return {"pixels": pixels, "weights": pixels[:, :1].clone(), "kind": kind, "second": second}
+
+
+def _unknown(pixels: Tensor) -> Tensor:
+    return torch.eye(3, device=pixels.device)[[UNKNOWN] * len(pixels)]
 
 
 def _second_opinions(pixels: Tensor, weights: Tensor, kind: Tensor) -> Tensor:
@@ -147,9 +162,9 @@ def _figures(network: AutoNetwork, validation: SceneSources, domains: list[str])
 
 def _camera_errors(network: AutoNetwork, captures: Captures) -> Tensor:
     usual, lights = from_chroma(captures.lights.new_tensor([USUAL_WHITE])), []
-    for stored in captures.pixels.split(_VALIDATION_BATCH):
+    for stored in torch.split(captures.pixels, _VALIDATION_BATCH):
         pixels = functional.interpolate(stored.float(), SIDE, mode="bilinear") / per_image(usual)
         weights = (pixels.amax(1, True) > 0).float()
-        kind = torch.eye(3, device=pixels.device)[[UNKNOWN] * len(pixels)]
+        kind = _unknown(pixels)
         lights.append(network(pixels, weights, kind, _second_opinions(pixels, weights, kind))[0])
     return angle(from_chroma(torch.cat(lights)) * usual, captures.lights)

@@ -11,7 +11,7 @@ from torch import Tensor
 from steadywhite.arrays import Floats
 from steadywhite.color.spaces import D65, xy_to_xyz
 from steadywhite.errors import FileError
-from steadywhite.estimators.learned.auto_input import CAMERA_SIDE
+from steadywhite.estimators.learned.auto_input import THUMBNAIL_SIDE
 from steadywhite.estimators.learned.network_input import network_planes
 from steadywhite.pixels.picture import Picture
 from steadywhite.training.auto.batches import Captures, Photos
@@ -60,7 +60,7 @@ def scene_sources(
 
 
 def _stored_planes(picture: Picture) -> Floats:
-    side = CAMERA_SIDE if picture.space.domain == "camera" else _PHOTO_SIDE
+    side = THUMBNAIL_SIDE if picture.space.domain == "camera" else _PHOTO_SIDE
     return network_planes(picture, side, side)
 
 

@@ -22,6 +22,11 @@ def random_casts(like: Tensor) -> Tensor:
     return torch.where(chance(like, 0.2)[:, None], uniform(like, 0.1, 0.85)[:, None] * any_hue, locus)
 
 
+def dim_lamp_casts(like: Tensor) -> Tensor:
+    """From tungsten to candlelight, as a camera set to daylight shows them."""
+    return uniform(like, 0.5, 1.1)[:, None] * like.new_tensor(WARMER) + 0.06 * normal(like, 1)
+
+
 def water_casts(like: Tensor) -> Tensor:
     """Water takes away red, and if it is green some blue."""
     return torch.stack([uniform(like, -0.6, -0.15), uniform(like, -0.45, 0.15)], 1)
