@@ -50,7 +50,7 @@ def test_a_few_images_fine_tune_the_shipped_model_to_an_odd_camera(tmp_path, nam
         save(tmp_path / "own" / f"{number}.png", 60000 * patchwork(seed=number) * walls * light(number))
         rows.append(f"{number}.png,{','.join(map(str, light(number)))}")
     (tmp_path / "own" / "ground_truth.csv").write_text("\n".join(rows))
-    result = run(name, tmp_path / "own", "-o", tmp_path / "own.onnx", "--steps", 15, "--validation", 0.3)
+    result = run(name, tmp_path / "own", "-o", tmp_path / "own.onnx", "--steps", 20, "--validation", 0.3)
     assert result.exit_code == 0, result.output
     assert "starts from the shipped model" in result.stderr
     header, start, tuned = (line.split() for line in result.stdout.splitlines())
@@ -172,7 +172,7 @@ def test_a_damaged_image_is_left_out_by_name(tmp_path, camera):
         (["histograms:width=0"], 2, "width is from 8"),
         (["auto:emphasis=nature"], 2, "emphasis is like"),
         (["auto:cameras=any", "--start", "scratch"], 2, "pretrained backbone"),
-        (["auto:cameras=any,backbone=missing"], 1, "cannot be read as the weights"),
+        (["auto:cameras=any,backbone=missing", "--start", "scratch"], 1, "cannot be read as the weights"),
         (["auto:cameras=any,matrices=missing"], 1, "cannot be read as JSON"),
         (["auto", "--steps", 0], 2, "at least 1"),
         (["auto", "--validation", 1], 2, "a share"),

@@ -1,6 +1,7 @@
 """MobileNetV3-Large (Howard et al. 2019), to be fine-tuned. Its weights have the names that timm uses."""
 
 from collections.abc import Callable
+from itertools import pairwise
 from pathlib import Path
 
 import torch
@@ -27,13 +28,14 @@ def _convolution(inputs: int, outputs: int, kernel: int = 1, stride: int = 1, gr
     return nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
 
 
+def _folded(convolution: nn.Conv2d, norm: nn.BatchNorm2d) -> tuple[Tensor, Tensor]:
+    gain = norm.weight / (norm.get_buffer("running_var") + norm.eps).sqrt()
+    return convolution.weight * gain.view(-1, 1, 1, 1), norm.bias - gain * norm.get_buffer("running_mean")
+
+
 def _normed(x: Tensor, convolution: nn.Conv2d, norm: nn.BatchNorm2d) -> Tensor:
     """With the stored statistics folded into the weights, which is faster and suits small batches."""
-    gain = norm.weight / (norm.get_buffer("running_var") + norm.eps).sqrt()
-    weight, bias = (
-        convolution.weight * gain.view(-1, 1, 1, 1),
-        norm.bias - gain * norm.get_buffer("running_mean"),
-    )
+    weight, bias = _folded(convolution, norm) if norm.track_running_stats else (convolution.weight, norm.bias)
     return functional.conv2d(x, weight, bias, convolution.stride, convolution.padding, 1, convolution.groups)
 
 
@@ -114,6 +116,18 @@ class MobileNet(nn.Module):
             self.load_state_dict({name: weights[name] for name in self.state_dict()})
         except (OSError, KeyError, RuntimeError, SafetensorError) as error:
             raise FileError(file, "cannot be read as the weights of timm's mobilenetv3_large_100") from error
+
+    def fold(self) -> None:
+        """Fold the norms into the weights for good, so that a model file opens faster."""
+        with torch.no_grad():
+            for before, norm in pairwise(self.modules()):
+                if (
+                    isinstance(before, nn.Conv2d)
+                    and isinstance(norm, nn.BatchNorm2d)
+                    and norm.track_running_stats
+                ):
+                    before.weight[:], norm.bias[:] = _folded(before, norm)
+                    norm.track_running_stats = False
 
     def freeze(self, stages: int) -> None:
         for part in (self.conv_stem, self.bn1, *list(self.blocks)[:stages]):

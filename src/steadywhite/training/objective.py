@@ -39,6 +39,7 @@ class Objective:
     free_axes: Sequence[int] = ()
     rate: Callable[[float], float] = warm_then_decay
     longest_gradient: float | None = None
+    before_saving: Callable[[], object] = lambda: None
 
 
 @dataclass(frozen=True, kw_only=True)

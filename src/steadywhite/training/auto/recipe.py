@@ -23,9 +23,9 @@ from steadywhite.training.optimizers import Muon
 from steadywhite.training.tensors import angle, chroma_distance, from_chroma, per_image
 
 # In a batch: photos and developed camera data, and pairs of windows of camera data.
-_RENDERED, _PAIRS = (22, 10), 6
+_RENDERED, _PAIRS = (20, 12), 7
 _SENSOR_WEIGHT = 0.5
-_STEPS, _RATE = {"own": 300, "any": 8000}, {"own": 1e-3, "any": 1.2e-3}
+_STEPS, _RATE = {"own": 300, "any": 8000}, {"own": 1e-3, "any": 1.3e-3}
 _BACKBONE_RATE, _DECAY, _LONGEST_GRADIENT = 1e-4, 0.1, 10
 _STAGES = 7
 _VALIDATION_BATCHES, _VALIDATION_BATCH = 6, 32
@@ -38,7 +38,8 @@ class AutoRecipe(Recipe):
     `steadiness` weighs the disagreement between two windows of camera data against the error. `matrices` is
     a JSON file with each camera's matrix from XYZ, without which a model cannot use calibration. `emphasis`
     says how often the photos of a folder are drawn, as in `nature:2.6+faces:0.4`. `backbone` is the file of
-    timm's mobilenetv3_large_100.ra_in1k, for `--start scratch`, and `stages` how many of its last stages learn.
+    timm's mobilenetv3_large_100.ra_in1k, for `--start scratch`,
+    and `stages` how many of its last stages learn.
     """
 
     fine_tunes_below: ClassVar[int] = sys.maxsize
@@ -57,6 +58,8 @@ class AutoRecipe(Recipe):
 
     def prepare(self, sources: Sources, *, fine_tuning: bool) -> Objective:
         general = self.cameras == "any"
+        if fine_tuning and self.backbone:
+            raise UsageError("backbone is for --start scratch")
         if not fine_tuning and not (general and self.backbone):
             raise UsageError("from scratch, auto needs cameras=any and a pretrained backbone=FILE")
         network = self._network(sources.device)
@@ -94,10 +97,11 @@ class AutoRecipe(Recipe):
             settings={"domains": domains, "calibrated": bool(general and self.matrices)},
             free_axes=(2, 3),
             longest_gradient=_LONGEST_GRADIENT,
+            before_saving=network.backbone.fold,
         )
 
     def _sensor_loss(self, network: AutoNetwork, batch: Batch) -> Tensor:
-        """A general model learns to stand alone, and one for a single camera how far to trust `histograms`."""
+        """A general model learns to stand alone; one for a single camera, how far to trust `histograms`."""
         kind = batch.kind if self.matrices else _unknown(batch.pixels)
         found = network.read(batch.pixels, batch.weights, kind)
         if self.cameras == "own":
