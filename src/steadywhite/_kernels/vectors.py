@@ -142,7 +142,7 @@ def _like(operand: Operand, dtype: np.dtype[Any], lanes: int) -> Value:
 def _alike(*operands: Operand, lanes: int = 0) -> list[Value]:
     """In one type and length. A plain number takes the type of the others, or else is an int32."""
     values = [operand for operand in operands if isinstance(operand, Value)]
-    dtype = np.result_type(*[value.dtype for value in values] or [np.int32])
+    dtype = np.result_type(*[value.dtype for value in values] or [np.dtype(np.int32)])
     return [_like(operand, dtype, max([lanes, *(value.lanes for value in values)])) for operand in operands]
 
 

@@ -93,7 +93,7 @@ def find_states(validity: ValidityInputs) -> tuple[Array, bool]:
     states, odd = np.empty(pixels.shape[:2], np.uint8), np.zeros(len(rows), np.uint32)
     mask_rows = _widened(mask) if mask.size else None
     for_each_row(
-        _classify_row, len(rows), pixels.shape[1], pixels, levels, mask_rows, states, odd, states.shape[1]
+        _classify_row, len(rows), pixels.shape[1], pixels, levels, mask_rows, states, odd, pixels.shape[1]
     )
     return np.ascontiguousarray(states[:, : rows.shape[1] // 3]), bool(odd.any())
 
@@ -109,7 +109,8 @@ def _classify_row(
 ) -> None:
     with blocks(width) as x:
         values, floats = load_pixels(pixels[y, x:]), pixels.dtype.kind == "f"
-        out[y, x:] = states_of(values, *levels, mask and mask[y, x:].load(BLOCK), floats=floats)
+        allowed = None if mask is None else mask[y, x:].load(BLOCK)
+        out[y, x:] = states_of(values, *levels, allowed, floats=floats)
         if floats:
             ordinary = reduce(np.bitwise_and, [(part >= 0) & (part < np.inf) for part in values])
             odd[y] = odd[y] | 2**BLOCK - 1 - ordinary.bits()
