@@ -17,18 +17,14 @@ from scipy.cluster.vq import kmeans2
 import steadywhite as sw
 from steadywhite.color.angles import recovery_error, unit
 from steadywhite.color.curves import SRGB
-from steadywhite.correction.gain_maps import LocalLight
-from steadywhite.datasets import Sample, open_dataset
+from steadywhite.datasets import open_dataset
 from steadywhite.datasets.stage_labels import Labels
 from steadywhite.estimators.classical.grayness_index import GraynessIndex
-from steadywhite.estimators.learned.light_map import local_light
-from steadywhite.estimators.registry import make_estimator
 from steadywhite.geometry.templates import TEMPLATES
 from steadywhite.io.photo.read import read_photo
-from steadywhite.training.examples import Sources
+from steadywhite.pipeline.decide import decide
 from steadywhite.training.synthetic.staged_scenes import render
 
-AUTO = make_estimator("auto")
 DEEP_STAGES = ("bkgGnd", "gndDiagBkgLR", "gndDiagBkgRL", "box", "1side-wallLR", "1side-wallRL", "corner")
 
 
@@ -42,16 +38,18 @@ def local_grayness_index(picture, lights=2):
     return np.exp(-distances / np.hypot(picture.height, picture.width) / (2 * 0.2**2)) @ colors
 
 
-def local(picture, always=False):
-    light = local_light(picture, AUTO, always=always)
-    return light.map(picture.height, picture.width) if isinstance(light, LocalLight) else light
+def decided(picture, **options):
+    decision = decide(picture, sw.Settings(**options))
+    if decision.variation is None:
+        return decision.light
+    return cv2.resize(decision.variation, (picture.width, picture.height)) * decision.light.rgb
 
 
 METHODS = {
     "none": lambda picture: np.ones(3),
-    "auto": AUTO,
-    "auto, local": local,
-    "auto, local always": lambda picture: local(picture, always=True),
+    "auto": decided,
+    "auto, local": lambda picture: decided(picture, local=True),
+    "auto, local always": lambda picture: decided(picture, local="always"),
     "grayness index": GraynessIndex(),
     "grayness index, its own local": local_grayness_index,
 }
@@ -113,17 +111,11 @@ def camera_data(folder):
 
 
 def neutral_photos(folder, tuning):
-    """For tuning, the fronts of houses and what training held out; else those of COCO."""
-
-    def wanted(source, _, name):
-        if source in ("bsds", "geocontext"):
-            return tuning and Sources([], share=0.15).validates(Sample(name, Path(name)))
-        return "frontal" in name if tuning else source == "coco"
-
+    """Those of COCO; or for tuning, a quarter of the others."""
     labels = Labels(folder / "labels.csv")
     rows = [line.split(",") for line in (folder / "labels.csv").read_text().splitlines()]
-    files = [folder / row[0] for row in rows if wanted(*row[0].partition("/")) and row[-1] == "0"]
-    return [(read_photo(file).picture, labels.of(file)) for file in files]
+    files = [folder / row[0] for row in rows if row[0].startswith("coco") != tuning and row[-1] == "0"]
+    return [(read_photo(file).picture, labels.of(file)) for file in files[:: 4 if tuning else 1]]
 
 
 def scene_sets(data, thumbnails, tuning):

@@ -89,3 +89,9 @@ def test_each_segment_has_its_own_light():
     assert (found.stage, near.name, far.name) == ("bkgGnd", "ground", "background")
     assert recovery_error(near.light, WARM) < recovery_error(near.light, (1, 1, 1))
     assert recovery_error(far.light, (1, 1, 1)) < recovery_error(far.light, WARM)
+
+
+def test_segments_of_a_photo_that_looks_right_are_still_measured():
+    found = sw.find_stage(portrait())
+    lights = [segment.light for segment in found.segments]
+    assert recovery_error(lights, (1, 1, 1)).min() > 0.5 < recovery_error(*lights)

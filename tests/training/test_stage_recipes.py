@@ -49,10 +49,11 @@ def test_a_selector_uses_the_users_candidates(folder, tmp_path, method):
 
 
 def test_the_light_map_trains(folder, tmp_path):
+    scenes = write_staged(tmp_path / "scenes", count=40)
     figures = train(
-        "light-map", [folder], tmp_path / "own.onnx", steps=2, validate_on=[folder], start="scratch"
+        "light-map", [folder], tmp_path / "own.onnx", steps=80, validate_on=[scenes], start="scratch"
     )
-    assert 0 < figures["map"] < 2 * figures["one light"]
+    assert figures["map"] < 0.85 * figures["one light"]
     assert load_model(tmp_path / "own.onnx", "light-map").settings["trained_on"]
 
 

@@ -20,7 +20,7 @@ from steadywhite.pixels.picture import Picture
 
 NO_EVIDENCE = "no evidence of the light (black, clipped, masked, tiny or one flat colour): left as it is"
 GRAYSCALE = "greyscale: there is no colour to correct"
-LIKELY_CAST = "left as it is, though it likely has a cast; --caution none corrects it"
+LIKELY_CAST = "it likely has a cast, most or all of which was left in; --caution none corrects it"
 # A sensor's channels are far apart to begin with, and under water a measured light needs five stops.
 _MAX_SENSOR_GAIN = 64.0
 
