@@ -51,11 +51,14 @@ COMMANDS: list[Callable[..., None]] = [
     demo,
 ]
 for _command in COMMANDS:
-    app.command(cls=GroupedCommand)(reporting_errors(with_plugins(_command)))
+    app.command(_command.__name__.replace("_", "-"), cls=GroupedCommand)(reporting_errors(with_plugins(_command)))
 
 
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Results hold file names, which may be any bytes.
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+    # Typer prepares the options of every command that it has, which takes longer than a photo does.
+    named = [one for one in app.registered_commands if [one.name] == sys.argv[1:2]]
+    app.registered_commands = named or app.registered_commands
     app(prog_name="steadywhite")
