@@ -79,12 +79,12 @@ def test_lossless_pixels_alpha_profile_and_metadata_are_kept(tmp_path, suffix):
 
 @pytest.mark.parametrize("suffix", ["avif", "heic", *JXL])
 def test_a_lossy_file_stays_lossy_and_keeps_its_alpha(tmp_path, suffix):
-    pixels = with_alpha(warm_photo())
+    pixels = with_alpha(warm_photo(47, 65))
     source = corrected(save(tmp_path / "in.png", pixels), f"a.{suffix}", strength=0, quality=90).target
     target = corrected(source, illuminant=WARM).target
     assert not read_raster(target).lossless
     assert colorfulness(decoded(target)) < 0.02
-    assert np.abs(decoded(target)[..., 3].astype(int) - decoded(source)[..., 3]).mean() < 2
+    np.testing.assert_array_equal(decoded(target)[..., 3], pixels[..., 3])
 
 
 @pytest.mark.parametrize(("suffix", "bits"), [("avif", 10), ("avif", 12), ("heic", 10), ("heic", 12)])
@@ -95,11 +95,12 @@ def test_depth_and_an_hdr_curve_are_kept(tmp_path, suffix, bits):
             imagecodecs.avif_encode(codes >> 16 - bits, 95, bitspersample=bits, primaries=9, transfer=16)
         )
     else:
-        tags = {"color_primaries": 9, "transfer_characteristics": 16}
+        tags = {"color_primaries": 9, "transfer_characteristics": 16, "chroma": 422}
         pillow_heif.encode("RGB;16", (64, 48), codes.tobytes(), source, bit_depth=bits, quality=95, **tags)
     assert np.abs(read_raster(source).pixels.astype(int) - codes).mean() < 300
     written = read_raster(corrected(source, illuminant=(1.05, 1, 0.9)).target)
     assert (written.bits, written.space.name) == (bits, "bt2100-pq")
+    assert written.native.get("chroma", 422) == 422
 
 
 @pytest.mark.parametrize("orientation", range(1, 9))

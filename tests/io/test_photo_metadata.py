@@ -9,8 +9,18 @@ from xml.etree import ElementTree
 import imagecodecs
 import numpy as np
 import pytest
-from photo_files import colorfulness, corrected, load, plainly, save, warm_greys, warm_photo, warm_photo_16
-from PIL import Image, IptcImagePlugin, PngImagePlugin, TiffImagePlugin
+from photo_files import (
+    camera_exif,
+    colorfulness,
+    corrected,
+    load,
+    plainly,
+    save,
+    warm_greys,
+    warm_photo,
+    warm_photo_16,
+)
+from PIL import ExifTags, Image, IptcImagePlugin, PngImagePlugin, TiffImagePlugin
 from scenes import WARM
 
 import steadywhite as sw
@@ -193,6 +203,17 @@ def test_a_palette_with_a_further_sample(tmp_path):
     }
     written = load(corrected(raw_tiff(tmp_path / "a.tif", codes.tobytes(), tags), "a.png", strength=0).target)
     np.testing.assert_array_equal(written, np.dstack([palette[codes[..., 0]], codes[..., 1]]))
+
+
+def test_metadata_larger_than_a_jpeg_segment(tmp_path):
+    exif, packet = camera_exif(), b"<a>%s</a>" % (b"word " * 30_000)
+    exif[ExifTags.IFD.Exif] = {ExifTags.Base.MakerNote: bytes(70_000)}
+    Image.fromarray(warm_photo()).save(tmp_path / "a.webp", exif=exif, xmp=packet)
+    result = corrected(tmp_path / "a.webp", "a.jpg")
+    with Image.open(result.target) as image:
+        pieces = [body[75:] for _, body in image.applist if b"/extension/" in body]
+        assert (b"".join(pieces), image.getexif()[ExifTags.Base.Make]) == (packet, "Acme")
+    assert "maker note" in result.notices[0]
 
 
 def test_a_tiff_packed_with_zstandard(tmp_path):

@@ -154,6 +154,7 @@ def test_cinema_code_points(tmp_path):
     assert colorfulness(load(result.target)) < 0.005
 
 
+@pytest.mark.skipif(imagecodecs.avif_version() < "libavif 1.4", reason="it states no colours in the stream")
 def test_code_points_in_an_avif_stream(tmp_path):
     encoded = imagecodecs.avif_encode(warm_photo(), 90, primaries=9, transfer=18, matrix=9)
     for name, content in (("a.avif", encoded), ("bare.avif", encoded.replace(b"colrnclx", b"freenclx"))):

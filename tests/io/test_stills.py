@@ -3,6 +3,7 @@ import zlib
 
 import cv2
 import numpy as np
+import OpenImageIO
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -232,7 +233,8 @@ def test_a_truncated_file_gets_one_line_and_no_output(tmp_path, samples, suffix,
     with pytest.raises(sw.FileError, match=rf"cut\.{suffix}: \S[^\n]*$"):
         corrected(source)
     assert list(tmp_path.iterdir()) == [source]
-    assert capfd.readouterr().err == ""
+    # The OpenEXR within OpenImageIO 3.0 prints a line of its own.
+    assert capfd.readouterr().err == "" or (suffix == "exr" and OpenImageIO.VERSION < 30100)
 
 
 @pytest.mark.parametrize("suffix", [*SUFFIXES, "bmp"])

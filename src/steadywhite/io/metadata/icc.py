@@ -180,13 +180,17 @@ def profile_of_space(space: ColorSpace) -> bytes:
 
     name = space.name.encode() + b"\0"
     samples = np.rint(np.clip(space.curve.decode(_RAMP), 0, 1) * 65535).astype(">u2")
+    curve = space.curve
+    if isinstance(curve, curves.PowerCurve) and curve == curves.PowerCurve(round(256 * curve.gamma) / 256):
+        # One number states a plain power exactly.
+        samples = np.array([256 * curve.gamma], ">u2")
     tags = {
         b"desc": struct.pack(">4s4xI", b"desc", len(name)) + name + bytes(78),
         b"cprt": b"text\0\0\0\0No copyright\0",
         b"wtpt": xyz(PROFILE_WHITE),
         **dict(zip((b"rXYZ", b"gXYZ", b"bXYZ"), map(xyz, to_profile_xyz(space).T), strict=True)),
         **dict.fromkeys(
-            (b"rTRC", b"gTRC", b"bTRC"), struct.pack(">4s4xI", b"curv", 1024) + samples.tobytes()
+            (b"rTRC", b"gTRC", b"bTRC"), struct.pack(">4s4xI", b"curv", samples.size) + samples.tobytes()
         ),
     }
     table, body, start = struct.pack(">I", len(tags)), b"", 132 + 12 * len(tags)

@@ -43,6 +43,12 @@ def with_missing(packet: bytes | None, properties: Mapping[str, list[str]]) -> b
     return (packet or _EMPTY).replace(_END, added.encode() + _END, 1)
 
 
+def pointing_to_extension(digest: bytes) -> bytes:
+    """The packet of a JPEG whose XMP needs more than one segment. `digest` is that XMP's MD5."""
+    note = b'xmlns:xmpNote="http://ns.adobe.com/xmp/note/" xmpNote:HasExtendedXMP="%s"' % digest
+    return _EMPTY.replace(_END, b'<rdf:Description rdf:about="" %s/>%s' % (note, _END))
+
+
 def _element(name: str, texts: list[str]) -> str:
     texts = [escape(re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]", "", text)) for text in texts]
     if (kind := _LISTS.get(name)) is None:

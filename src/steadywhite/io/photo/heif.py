@@ -9,11 +9,13 @@ from types import ModuleType
 
 import numpy as np
 
+from steadywhite.arrays import Array
 from steadywhite.errors import FileError
 from steadywhite.io.photo import heif_picture
+from steadywhite.io.photo.heif_container import Container
 from steadywhite.io.photo.raster import Raster, as_stored
 
-DEFAULT_QUALITY = 70
+DEFAULT_QUALITY = 60
 _INSTALL = "pip install 'steadywhite[heic]'"
 # Hardware decoders take no more in one piece.
 _LARGEST_TILE = 8192 * 4320
@@ -58,27 +60,48 @@ def read(path: Path) -> Raster:
 def write(raster: Raster, path: Path, quality: int | None) -> None:
     if not can_write():
         raise FileError(path, f"writing HEIC needs an extra: {_INSTALL}")
+    alpha = "" if not raster.has_alpha else "a" if raster.premultiplied else "A"
+    lossless = raster.lossless and not quality
+    level = None if lossless else quality or DEFAULT_QUALITY
+    encoded = _encoded(raster, raster.pixels, ("RGB" if raster.colors == 3 else "L") + alpha, level)
+    if raster.alpha is not None and not lossless:
+        encoded = _with_alpha(encoded, _encoded(raster, raster.alpha, "L", None))
+    path.write_bytes(heif_picture.completed(raster, encoded))
+
+
+def _encoded(raster: Raster, pixels: Array, mode: str, quality: int | None) -> bytes:
+    """Without a quality, it is lossless."""
     import pillow_heif
 
-    height, width, _ = raster.pixels.shape
-    alpha = "" if not raster.has_alpha else "a" if raster.premultiplied else "A"
-    mode = ("RGB" if raster.colors == 3 else "L") + alpha + (";16" if raster.depth > 8 else "")
-    lossless, (primaries, transfer) = raster.lossless and not quality, heif_picture.code_points_for(raster)
-    encoded = io.BytesIO()
+    (height, width), (primaries, transfer) = pixels.shape[:2], heif_picture.code_points_for(raster)
+    as_rgb = quality is None and mode.startswith("RGB")
     pillow_heif.encode(
-        mode,
+        mode + (";16" if raster.depth > 8 else ""),
         (width, height),
-        raster.pixels.tobytes(),
-        encoded,
-        quality=-1 if lossless else quality or DEFAULT_QUALITY,
-        chroma=444 if lossless else raster.native.get("chroma", 420),
+        pixels.tobytes(),
+        encoded := io.BytesIO(),
+        quality=quality or -1,
+        chroma=444 if as_rgb else raster.native.get("chroma", 420),
         bit_depth=12 if raster.depth > 10 else 10 if raster.depth > 8 else 8,
         save_nclx_profile=True,
         color_primaries=primaries,
         transfer_characteristics=transfer,
-        matrix_coefficients=heif_picture.IDENTITY_MATRIX if lossless else 9 if primaries == 9 else 6,
+        matrix_coefficients=heif_picture.IDENTITY_MATRIX if as_rgb else 9 if primaries == 9 else 6,
         full_range_flag=1,
-        tile_size=1024 if width * height > _LARGEST_TILE else 0,
+        tile_size=1024 if width * height > _LARGEST_TILE and not raster.has_alpha else 0,
         enc_params={"preset": "fast"},
     )
-    path.write_bytes(heif_picture.completed(raster, encoded.getvalue()))
+    return encoded.getvalue()
+
+
+def _with_alpha(encoded: bytes, exact: bytes) -> bytes:
+    """The encoder has one quality for all, so exact alpha comes from a file of its own."""
+    container, other = Container.parse(encoded), Container.parse(exact)
+    new = other.items[other.primary]
+    for number in container.sources(b"auxl", container.primary):
+        roles = [entry for entry in container.items[number].properties if entry.box.name == b"auxC"]
+        coding = [entry for entry in new.properties if entry.box.name != b"colr"]
+        container.items[number] = replace(
+            container.items[number], data=new.data, properties=[*roles, *coding]
+        )
+    return bytes(container)

@@ -1,5 +1,6 @@
 """JPEG, keeping its quantisation tables, subsampling, metadata segments and attached pictures."""
 
+import hashlib
 import io
 import re
 import struct
@@ -11,7 +12,7 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
-from PIL.ExifTags import IFD
+from PIL.ExifTags import IFD, Base
 from PIL.JpegImagePlugin import JpegImageFile, get_sampling
 
 from steadywhite.arrays import Array
@@ -37,6 +38,8 @@ _KINDS = {
     "ICC": (APP2, b"ICC_PROFILE\0"),
     "IPTC": (APP13, b"Photoshop 3.0\0"),
 }
+_MORE_XMP = b"http://ns.adobe.com/xmp/extension/\0"
+_PIECE = 65400
 # Faults of form that cameras commit, and that cost no pixel.
 _HARMLESS = re.compile("JFIF|Adobe|Invalid SOS|ICC|subsampling|extraneous bytes before marker 0x(?!d[0-79])")
 
@@ -53,10 +56,11 @@ def _decoded(content: bytes, path: Path | None = None) -> Raster:
     block, packet = (found[kind][0] if found[kind] else None for kind in ("EXIF", "XMP"))
     profile = b"".join(piece[2:] for piece in sorted(set(found["ICC"]))) or None
     resources, lossless = b"".join(found["IPTC"]) or None, parts.frame.marker in _LOSSLESS_FRAMES
+    bare = jpeg_segments.without_metadata(content, parts)
     if lossless or bits != 8:
-        pixels, coding = _rare_pixels(content, parts.end, bits), {}
+        pixels, coding = _rare_pixels(bare, parts.end, bits), {}
     else:
-        pixels, coding = _pixels(content, components, path), _coding(content)
+        pixels, coding = _pixels(bare, components, path), _coding(bare)
     if components == 4:
         pixels, loss = icc.cmyk_to_srgb(~pixels, profile)
         profile, packet, losses = (
@@ -70,7 +74,7 @@ def _decoded(content: bytes, path: Path | None = None) -> Raster:
     kept = [part for part in layout if isinstance(part, Segment)]
     extras = {
         "comment": any(part.marker == COMMENT for part in kept),
-        "extended XMP": any(part.is_a(APP1, b"http://ns.adobe.com/xmp/extension/") for part in kept),
+        "extended XMP": any(part.is_a(APP1, _MORE_XMP) for part in kept),
     }
     return Raster(
         format="jpeg",
@@ -223,23 +227,45 @@ def _coded_pixels(raster: Raster, quality: int | None) -> bytes:
 
 
 def _metadata_segments(raster: Raster, is_jfif: bool) -> dict[str, list[Segment]]:
-    def pieces(data: bytes | None) -> list[bytes]:
-        return [data[start : start + 65519] for start in range(0, len(data), 65519)] if data else []
-
     dots = (min(max(round(density), 1), 65535) for density in raster.dpi or (1, 1))
     jfif = raster.native.get("jfif", struct.pack(">BBBHH", 1, 1, bool(raster.dpi), *dots))
-    profile = pieces(raster.icc)
+    profile, packet, extension = _pieces(raster.icc), raster.xmp, []
+    if packet and not _fits("XMP", packet):
+        digest = hashlib.md5(packet, usedforsecurity=False).hexdigest().upper().encode()
+        heads = (struct.pack(">II", len(packet), start) for start in range(0, len(packet), _PIECE))
+        extension = [
+            _MORE_XMP + digest + head + piece for head, piece in zip(heads, _pieces(packet), strict=True)
+        ]
+        packet = xmp.pointing_to_extension(digest)
     bodies = {
         "JFIF": [jfif + bytes(2)] if jfif and is_jfif else [],
-        "EXIF": [raster.exif] if raster.exif else [],
-        "XMP": [raster.xmp] if raster.xmp else [],
+        "EXIF": [block] if (block := _fitted_exif(raster.exif)) else [],
+        "XMP": [packet] if packet else [],
         "ICC": [bytes([number, len(profile)]) + piece for number, piece in enumerate(profile, 1)],
-        "IPTC": pieces(photoshop.with_iptc(raster.photoshop, raster.iptc)),
+        "IPTC": _pieces(photoshop.with_iptc(raster.photoshop, raster.iptc)),
     }
-    segments = {}
-    for kind, (marker, name) in _KINDS.items():
-        if any(len(name + body) > jpeg_segments.LARGEST_BODY for body in bodies[kind]):
-            notify_loss(f"its {kind} is too large for a JPEG and was left out")
-        else:
-            segments[kind] = [Segment(marker, name + body) for body in bodies[kind]]
+    segments = {
+        kind: [Segment(marker, name + body) for body in bodies[kind]]
+        for kind, (marker, name) in _KINDS.items()
+    }
+    segments["XMP"] += [Segment(APP1, body) for body in extension]
     return segments
+
+
+def _pieces(data: bytes | None) -> list[bytes]:
+    return [data[start : start + _PIECE] for start in range(0, len(data), _PIECE)] if data else []
+
+
+def _fits(kind: str, body: bytes) -> bool:
+    return len(_KINDS[kind][1]) + len(body) <= jpeg_segments.LARGEST_BODY
+
+
+def _fitted_exif(block: bytes | None) -> bytes | None:
+    if block is None or _fits("EXIF", block):
+        return block
+    tags = exif.read_tags(block)
+    tags.get(IFD.Exif, {}).pop(Base.MakerNote, None)
+    smaller = exif.block_of(tags)
+    kept = smaller if smaller and _fits("EXIF", smaller) else None
+    notify_loss(f"its EXIF is too large for a JPEG, so {'its maker note' if kept else 'it'} was left out")
+    return kept

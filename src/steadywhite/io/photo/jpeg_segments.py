@@ -48,6 +48,16 @@ def parse(content: bytes) -> Parts:
     return Parts(frame, metadata, end)
 
 
+def without_metadata(content: bytes, parts: Parts) -> bytes:
+    """Only what bears on the pixels, so that no decoder stumbles over the rest."""
+    pieces, taken = [], 0
+    for marker, body, position in parts.metadata:
+        if marker not in (APP0, APP14):
+            pieces.append(content[taken : position - 4])
+            taken = position + len(body)
+    return b"".join([*pieces, content[taken : parts.end]])
+
+
 def packed(segments: Iterable[Segment]) -> bytes:
     return b"".join(struct.pack(">BBH", 0xFF, marker, len(body) + 2) + body for marker, body, _ in segments)
 

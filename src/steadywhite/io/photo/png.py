@@ -47,16 +47,19 @@ def read(path: Path) -> Raster:
     texts = {_keyword(chunk): chunk for chunk in reversed(chunks) if chunk[0] in _TEXTS}
     taken = set[bytes | None]()
 
-    def block_in(*keywords: bytes) -> bytes | None:
+    def block_in(*keywords: bytes, start: bytes | tuple[bytes, ...] = b"") -> bytes | None:
         for keyword in filter(texts.__contains__, keywords):
             with suppress(ValueError, IndexError, zlib.error):
                 text = _text(*texts[keyword])
                 block = text if keyword == _XMP_KEYWORD else bytes.fromhex(text.split(None, 2)[2].decode())
-                taken.add(keyword)
-                return block
+                if block.startswith(start):
+                    taken.add(keyword)
+                    return block
         return None
 
-    block = (first.get(b"eXIf") or block_in(_RAW_EXIF, _RAW_APP1) or b"").removeprefix(exif.MARKER) or None
+    # Where there are both, the text is a copy, whose thumbnail would go stale.
+    as_text = block_in(_RAW_EXIF, _RAW_APP1, start=(exif.MARKER, b"II", b"MM"))
+    block = (first.get(b"eXIf") or as_text or b"").removeprefix(exif.MARKER) or None
     packet, iptc, resources = block_in(_XMP_KEYWORD, _RAW_XMP), block_in(_RAW_IPTC), block_in(_RAW_8BIM)
     if iptc and iptc.startswith(b"8BIM"):
         iptc, resources = photoshop.iptc_in(iptc), resources or iptc

@@ -64,8 +64,6 @@ def read(path: Path) -> Raster:
         "its smaller pages were left out": others,
         "its reduced copies were left out": len(pages) - len(others) > 2 or Base.SubIFDs in first.fields,
         CREDENTIALS: _C2PA in first.fields,
-        "its negative values are below black, and may be clipped": pixels.dtype.kind == "i"
-        and pixels.min() < 0,
     }
     if photometric in (_CMYK, _LAB, _ICC_LAB):
         pixels, profile, loss = (
