@@ -242,3 +242,17 @@ def test_the_page_is_as_private_as_its_photos():
     Path("a.png").chmod(0o600)
     run("estimate", "a.png", "--review", PAGE, *GRAY_WORLD)
     assert PAGE.stat().st_mode & 0o777 == 0o600
+
+
+def test_the_full_estimate_is_each_photos_own(browser):
+    def doubted(picture):
+        return sw.Illuminant.of(picture.linear.mean(axis=(0, 1)), cast_odds=-9)
+
+    photograph("in/a.png", WARM)
+    photograph("in/b.png", WARM[::-1])
+    sw.estimate_files("in", method=doubted, review=PAGE, workers=0)
+    browser.open(PAGE)
+    assert {row["kelvin"] for row in saved(browser)} == {"6504"}
+    browser.press("a", "f")
+    bare = sw.estimate_files("in", method=doubted, caution="none", workers=0)
+    assert [float(row["r"]) for row in saved(browser)] == pytest.approx([one.light.rgb[0] for one in bare])

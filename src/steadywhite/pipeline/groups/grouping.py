@@ -35,9 +35,9 @@ _USUAL_DEVIATION, _LEAST_DEVIATION, _NO_EVIDENCE = 3.0, 0.6, 1e3
 # The share of an estimate's variance that no number of scenes averages away.
 _SHARED_ERROR = 0.2
 # How far two unrelated lights lie apart, and how heavy the tails of the errors are.
-_LIGHTS_APART, _FREEDOM = 8.0, 6.0
+_LIGHTS_APART, _FREEDOM = 12.0, 6.0
 # The log odds of one light: for neighbours with no times, and for those of one moment.
-_ODDS_WITHOUT_TIMES, _ODDS_AT_ONCE = 1.0, 3.0
+_ODDS_WITHOUT_TIMES, _ODDS_AT_ONCE = 0.0, 2.0
 
 
 @dataclass(eq=False)
@@ -198,11 +198,11 @@ def _prior_odds(first: Sighting, second: Sighting) -> float | None:
     if first.time is None or second.time is None:
         odds = None if blind else _ODDS_WITHOUT_TIMES
     else:
-        # Even at ten minutes.
+        # The odds are even after ten minutes.
         odds = (
             None
             if blind and first.own_balance
-            else _ODDS_AT_ONCE - 0.8 * math.log1p(abs(second.time - first.time) / 15)
+            else _ODDS_AT_ONCE - 0.54 * math.log1p(abs(second.time - first.time) / 15)
         )
     if odds is not None and first.as_shot is not None and second.as_shot is not None:
         # A camera that changed its balance may have seen the light change, or been set by hand.
@@ -222,7 +222,9 @@ def _odds(one: Group, other: Group) -> float:
     squared = math.dist(one.total / one.weight, other.total / other.weight) ** 2
     variance = one.variance + other.variance
     one_light, two_lights = (_log_density(squared, variance + apart**2) for apart in (0, _LIGHTS_APART))
-    return one.neighbours[other] + one_light - two_lights
+    # A stray estimate beside a large group is likelier an error than a light of its own.
+    outnumbered = min(abs(math.log(len(one.scenes) / len(other.scenes))), 1)
+    return one.neighbours[other] + outnumbered + one_light - two_lights
 
 
 def _merged(groups: list[Group]) -> list[Group]:

@@ -14,6 +14,7 @@ from steadywhite.color.calibration import CameraSpace
 from steadywhite.color.cones import CONES
 from steadywhite.color.spaces import SRGB, ColorSpace
 from steadywhite.color.virtual_camera import sensor_matrix
+from steadywhite.correction.value import Correction
 from steadywhite.io.photo.read import Photo
 from steadywhite.pipeline.decide import LIKELY_CAST, Decision, correction_for
 from steadywhite.pipeline.options import Settings
@@ -24,7 +25,8 @@ if TYPE_CHECKING:
     from steadywhite.io.photo.raw import RawPhoto
 
 SIDE = 640
-_QUALITY = 85
+# A busy picture gets the lower quality, which it hides well.
+_QUALITIES, _LARGE_JPEG = (85, 75), 80_000
 # A picture that is small or plain is stored without loss.
 _SMALL_JPEG, _SMALL_PNG = 24_000, 64_000
 # Of a picture that has no white, so many times the displayed white is stored.
@@ -59,7 +61,7 @@ def review_card(photo: Photo, decision: Decision, settings: Settings) -> Card:
     if start is None:
         untouched, (shown, facts) = np.ones(3), _rendered(photo.picture)
     else:
-        untouched, (shown, facts) = np.array(start), _raw(cast("RawPhoto", photo))
+        untouched, (shown, facts) = np.array(start), _raw(cast("RawPhoto", photo), in_full)
         light = 1 / in_full.matrix.diagonal()
     estimate, doubt, measured = decision.estimate, 0.0, None
     if estimate is not None and estimate.confidence:
@@ -89,17 +91,26 @@ def _rendered(picture: Picture) -> tuple[Floats, dict[str, object]]:
     return light / top, {"scale": [top] * 3, "clips": clips and top == 1, "toDisplay": to_srgb * top / white}
 
 
-def _raw(photo: "RawPhoto") -> tuple[Floats, dict[str, object]]:
+def _raw(photo: "RawPhoto", correction: Correction) -> tuple[Floats, dict[str, object]]:
     sensor, rendering = photo.sensor(SIDE), photo.rendering(None)
     # A channel is stored on the scale at which it can still show, under a light that is two stops away.
     top = np.clip(np.minimum(sensor.max(axis=(0, 1)), 4 / (rendering.gains * rendering.exposure)), 1e-6, None)
-    raw = {"exposure": rendering.exposure, "ceilings": photo.ceilings, "matrix": rendering.matrix}
+    raw: dict[str, object] = {
+        "exposure": rendering.exposure,
+        "ceilings": photo.ceilings,
+        "matrix": rendering.matrix,
+    }
+    # Before and after. It is 1 unless the sensor has four colours.
+    raw["leastGains"] = [float(one.gains.min()) for one in (rendering, photo.rendering(correction))]
     return sensor / top, {"scale": top, "raw": raw}
 
 
 def _encoded(light: Floats) -> tuple[bytes, str]:
     picture = Image.fromarray(np.rint(255 * curves.SRGB.encode(np.clip(light, 0, 1))).astype(np.uint8))
-    picture.save(lossy := io.BytesIO(), "JPEG", quality=_QUALITY, subsampling=0)
+    for quality in _QUALITIES:
+        picture.save(lossy := io.BytesIO(), "JPEG", quality=quality, subsampling=0)
+        if lossy.tell() <= _LARGE_JPEG:
+            break
     if lossy.tell() <= _SMALL_JPEG:
         picture.save(exact := io.BytesIO(), "PNG")
         if exact.tell() <= _SMALL_PNG:

@@ -189,7 +189,9 @@ const Color = (({ locus, maxTint, middleMired, xyzToSomeSensor, camera, raw, mid
     const exposure = photo.raw.exposure * photo.exposure ** strength;
     const varies = space.calibrations.length > 1;
     const m = scaled(varies ? calibrated(space, "toSrgb", whiteOf(light, space).mired) : photo.raw.matrix, exposure);
-    const [red, green, blue] = times(gains, photo.scale).map((gain) => LIGHT.map((x) => Math.min(x * gain, clip)));
+    const [before, after] = photo.raw.leastGains;
+    const inCodes = scaled(times(gains, photo.scale), before * (after / before) ** strength);
+    const [red, green, blue] = inCodes.map((gain) => LIGHT.map((x) => Math.min(x * gain, clip)));
     // What was clipped is stretched to reach white.
     const white = Math.min(1, clip * exposure), knee = Math.max(2 * white - 1, white / 2);
     const stretch = white < 1 ? (1 - white) / (white - knee) : 0;

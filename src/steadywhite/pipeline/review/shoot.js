@@ -7,10 +7,11 @@ const Shoot = (() => {
   const history = [];
 
   // An edit is never changed, only replaced. `base` is the light from which warmth and tint count.
+  const startingAt = (base) => ({ base, warmth: 0, tint: 0, strength: 1, keep: false });
   for (const photo of photos) {
     photo.space = SHOOT.spaces[photo.space];
     photo.light = Color.unit(photo.light);
-    photo.first = { base: photo.light, warmth: 0, tint: 0, strength: photo.strength || 1, keep: !photo.strength };
+    photo.first = { ...startingAt(photo.light), strength: photo.strength || 1, keep: !photo.strength };
     photo.edit = photo.first;
   }
   for (const section of sections) {
@@ -55,7 +56,7 @@ const Shoot = (() => {
       }
       return from && to ? Color.nudged(found, space, to.mired - from.mired, to.tint - from.tint) : found;
     }
-    change(targets, (photo) => ({ base: baseOf(photo), warmth: 0, tint: 0, strength: 1, keep: false }));
+    change(targets, (photo) => startingAt(baseOf(photo)));
   }
 
   function rowOf(photo) {
@@ -74,5 +75,5 @@ const Shoot = (() => {
 
   const table = () => [SHOOT.columns.join(","), ...photos.map(rowOf), ...SHOOT.videoRows, ""].join("\n");
 
-  return { photos, sections, history, lightOf, strengthOf, degreesOf, isEdited, change, undo, slide, rebase, table };
+  return { photos, sections, history, lightOf, strengthOf, degreesOf, isEdited, change, undo, slide, rebase, startingAt, table };
 })();

@@ -3,7 +3,7 @@
 
 (() => {
   const TILE_SIDE = 200;
-  const UNSURE_DEGREES = 5;
+  const UNSURE_DEGREES = { camera: 4, rendered: 8 };
   const $ = (id) => document.getElementById(id);
   const count = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
   const signed = (x) => (Math.round(x) > 0 ? "+" : Math.round(x) < 0 ? "−" : "") + Math.abs(Math.round(x));
@@ -85,7 +85,7 @@
   function label(photo) {
     if (photo.labelled === photo.edit) return;
     const edited = Shoot.isEdited(photo), degrees = Shoot.degreesOf(photo);
-    const unsure = !edited && photo.doubt > UNSURE_DEGREES;
+    const unsure = !edited && photo.doubt > UNSURE_DEGREES[photo.space.domain];
     const amount = photo.edit.keep ? "original" : degrees < 0.05 ? "unchanged" : `${degrees.toFixed(1)}°`;
     photo.badge.textContent = (edited ? "edited · " : unsure ? "unsure · " : "") + amount;
     photo.badge.className = edited ? "edited" : unsure ? "unsure" : "";
@@ -210,7 +210,7 @@
       spot = spot ? null : [0.5, 0.5];
       say(spot ? "Click something grey, or move the ring with the arrow keys and press Enter." : "");
     },
-    measured: () => Shoot.rebase(current, targets(), Color.unit(current.measured)),
+    measured: () => Shoot.change(targets(), (one) => one.measured && Shoot.startingAt(Color.unit(one.measured))),
     reset: () => Shoot.change(targets(), (photo) => photo.first),
     undo() {
       const undone = Shoot.undo();
