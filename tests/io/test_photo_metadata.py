@@ -116,6 +116,15 @@ def test_attached_views_are_corrected_and_found(tmp_path):
             assert colorfulness(np.array(image.convert("RGB"))) < 0.02
 
 
+def test_an_unnamed_grey_map_in_three_channels_is_left_alone(tmp_path):
+    depth = Image.fromarray(warm_photo()[..., 0]).convert("RGB")
+    Image.fromarray(warm_photo()).save(
+        source := tmp_path / "a.jpg", "MPO", save_all=True, append_images=[depth]
+    )
+    attached = source.read_bytes().rpartition(b"\xff\xd8")[2]
+    assert corrected(source, illuminant=WARM).target.read_bytes().endswith(attached)
+
+
 def test_a_motion_photo_keeps_its_video_and_a_comment_may_start_with_jp(tmp_path):
     video = b"\0\0\0\x18ftypmp42" + bytes(99)
     source = jpeg_with(tmp_path / "a.jpg", segment(0xFE, b"JP Morgan"), trailer=video)

@@ -1,14 +1,16 @@
 """What follows a JPEG's main picture: previews, other views, gain and depth maps, or a video."""
 
+import io
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from PIL.JpegImagePlugin import JpegImageFile
 
 from steadywhite.arrays import Array
 from steadywhite.io.metadata.directories import directories
-from steadywhite.io.photo.jpeg_segments import APP2, SIGNATURE, Parts, parse
+from steadywhite.io.photo.jpeg_segments import APP2, SIGNATURE, Parts
 from steadywhite.io.photo.raster import GAIN_MAP, present
 
 INDEX = b"MPF\0"
@@ -55,7 +57,7 @@ class Trailer:
     def has_unlisted(self) -> bool:
         """Whether it holds more than the index lists, such as a motion photo's video."""
         listed = sum(size for _, _, size in self.pictures)
-        return len(self.content) - listed > _PADDING or b"ftyp" in self.content[listed:]
+        return len(self.content.rstrip(b"\0\xff")) - listed > _PADDING or b"ftyp" in self.content[listed:]
 
     def with_views(self, redone: Callable[[bytes], bytes]) -> Self:
         """With `redone` applied to each JPEG that shows the scene."""
@@ -84,10 +86,12 @@ class Trailer:
 
 
 def _is_view(kind: int, picture: bytes) -> bool:
-    """A picture of no stated class is one too, if it is in colour and does not call itself a map."""
+    """A picture of no stated class is one too, if it has colours and does not call itself a map."""
     if kind or any(word in picture for word in (*_GAIN_MAPS, *_OTHER_MAPS)):
         return kind in _VIEWS
     try:
-        return parse(picture).frame.body[5] == 3
-    except ValueError:
+        image = JpegImageFile(io.BytesIO(picture))
+        image.draft("RGB", (1, 1))
+        return bool(np.ptp(np.array(image.convert("RGB")), axis=2).mean() > 1)
+    except (ValueError, SyntaxError, OSError):
         return False
