@@ -35,6 +35,7 @@ def against_opencv():
 
 def against_the_default():
     image = photo("50 MP")
+    floats = image / np.float32(255)
     variation = np.random.default_rng(0).uniform(0.8, 1.25, (24, 32, 3))
     print_header("50 MP sRGB", "time (ms)", "the default on 8 bits (ms)", "times as long")
     for label, call in {
@@ -43,7 +44,9 @@ def against_the_default():
         "CAT16": partial(correct, image, adaptation="cat16"),
         "A map of lights": partial(sw.Correction.removing([1.2, 1, 0.7], variation=variation), image),
         "16 bits": partial(correct, image * np.uint16(257), space="srgb"),
-        "float32": partial(correct, image / np.float32(255), space="srgb"),
+        "float32": partial(correct, floats, space="srgb"),
+        # Mostly the system's time to hand out new memory, which varies widely in a virtual machine.
+        "float32, a plain copy": floats.copy,
     }.items():
         other, default = side_by_side(call, partial(correct, image))
         print_row(label, other, default, other / default)

@@ -108,7 +108,6 @@ def commands(scratch):
             "-o",
             out,
         ],
-        "`train ffcc`, the same images": lambda out: ["train", "ffcc", folder, "-o", f"{out}.onnx"],
     }.items():
         print_row(label, [seconds(*words(tempfile.mkdtemp(dir=scratch) + "/out")) for _ in range(2)][-1])
 
