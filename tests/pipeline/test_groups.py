@@ -142,11 +142,14 @@ def test_what_cannot_be_grouped_is_left_to_itself():
     photograph("in/0.png", WARM)
     photograph("in/1.png", (0, 0, 0))
     Image.new("L", (9, 9)).save("in/2.png")
+    Image.new("L", (9, 9), 99).save("grey.png")
     Path("in/3.png").write_text("damaged")
     said = run("estimate", "in", "--together", *GRAY_WORLD, "-f", "csv", status=1)
     rows = list(csv.DictReader(io.StringIO(said.stdout)))
     assert [(row["group"], float(row["confidence"])) for row in rows] == [("1", 1), ("2", 0), ("", 0)]
     assert "3.png" in said.stderr
+    with pytest.raises(sw.FileError, match="no colour"):
+        together(reference="grey.png")
 
 
 def test_pooling_lowers_the_error_and_the_uncertainty():

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from steadywhite.color.illuminant import Illuminant
-from steadywhite.errors import UsageError, notify
+from steadywhite.errors import FileError, UsageError, notify
 from steadywhite.io.video import is_video
 from steadywhite.pipeline.batch import Batch, failure
 from steadywhite.pipeline.decide import Decision, from_estimate, with_nudges
@@ -46,6 +46,8 @@ def decide_together(tasks: list[Task], settings: Settings, batch: Batch) -> list
         (sorted(n for scene in group.scenes for n in scene.steps), group) for group in find_groups(sightings)
     ]
     held_by = sources.index(holder.source) if holder and holder.source in sources else None
+    if holder and held_by is None:
+        raise FileError(holder.source, "has no colour, so it cannot show the light of a group")
     for label, (members, group) in enumerate(sorted(groups, key=lambda pair: pair[0][0]), 1):
         if card and held_by is not None and held_by in members:
             lights = from_card(group, held_by, card)
