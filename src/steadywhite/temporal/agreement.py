@@ -18,6 +18,7 @@ _SOME, _MOST = 0.6, 0.8
 # A step of this size is a jump, and says nothing for the slow change around it.
 # But compression turns a slow change into lumps, which reach some parts of the frame before others.
 _JUMP, _LUMP = 1.0 * DEGREE, 2.5 * DEGREE
+_USUAL_BLEND, _BLEND_DOUBT = 0.01, 30.0
 # Flicker does not pause for less than this many frames.
 _PAUSE = 6
 
@@ -30,16 +31,16 @@ def belief(changes: Array) -> Floats:
     steps, presence = changes["step"][:, EDITOR, None, :2], changes["presence"]
     # An absent witness follows the others, and has no say.
     said = np.concatenate([steps, steps + presence[..., None] * (changes["witnesses"] - steps)], axis=1)
-    sizes = length(steps[:, 0])
-    believed = _agreed(said, presence, _SPANS[1] * (1 + changes["gone"]))
+    sizes, blending = length(steps[:, 0]), _BLEND_DOUBT * np.maximum(changes["blend"] - _USUAL_BLEND, 0)
+    believed = _agreed(said, presence, _SPANS[1] * (1 + changes["gone"] + blending))
     believed = np.maximum(believed, _amid_flicker(believed, sizes))
     slow = (sizes < _JUMP) | ((sizes < _LUMP) & (believed < 0.5))
     for shorter, span in pairwise(_SPANS):
         if shorter >= len(changes):
             break
         span, least = min(span, len(changes)), _SPANS[span]
-        # Errors creep in as points are replaced.
-        least *= 1 + np.minimum(_sums(changes["gone"], span), 2)
+        # Errors creep in as points are replaced, and as surfaces turn into others.
+        least *= 1 + np.minimum(_sums(changes["gone"], span), 2) + _sums(blending, span)
         found = _agreed(_sums(said * slow[:, None, None], span), _sums(presence, span), least)
         believed = np.maximum(believed, _widened(found, span) * slow)
     return believed

@@ -65,9 +65,8 @@ class LightFollower:
         scene = analysis.scene(max(analysis.shots, key=lambda shots: shots[-1][0].stop))
         basis, latest = scene.evidence.basis, analysis.changes[-1]
         self._goal, self._confidence = scene.chroma(self._policy.caution)[-1], scene.confidence
-        self._age = 0 if latest["dissolve"] else len(scene.frames) - 1
-        begins = analysis.starts[-1] == count - 1 and not latest["dissolve"]
-        if self._basis is None or begins or latest["flash"]:
+        self._age = len(scene.frames) - 1
+        if self._basis is None or analysis.starts[-1] == count - 1 or latest["flash"]:
             self._shown = self._goal
         else:
             step = scene.path[-1] - scene.path[-2:][0]

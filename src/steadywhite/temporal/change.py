@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -15,7 +14,7 @@ from steadywhite.temporal.comparison import SAME_PALETTE, match_palettes, palett
 from steadywhite.temporal.landmarks import Landmarks
 from steadywhite.temporal.motion import MATCHED, find_motion
 from steadywhite.temporal.shifts import WITNESSES
-from steadywhite.temporal.transitions import DissolveFinder
+from steadywhite.temporal.transitions import BlendMeter, contrast_and_detail
 from steadywhite.temporal.view import View, is_white, view_of, view_size
 
 # When the scene returns within this many frames, what came between was a flash and no cut.
@@ -36,9 +35,10 @@ CHANGE = np.dtype(
         ("gone", "f4"),  # the share of the view that was replaced
         ("likeness", "f4"),  # to the last frame that showed something; NaN for one that shows nothing
         ("contrast", "f4"),
+        ("detail", "f4"),
+        ("blend", "f4"),  # how far it went towards another picture, as in a dissolve
         ("white", "f4"),  # 1 for a frame that shows nothing but white
         ("flash", "f4"),  # how many frames before this one turned out to be a flash
-        ("dissolve", "f4"),  # or a dissolve
         ("seen", "f4"),  # at a new shot: how many frames ago its scene was seen under the same light
     ]
 )
@@ -64,7 +64,7 @@ class ChangeMeter:
         self._interrupted: Landmarks | None = None
         self._frame = self._shown = self._interrupted_at = -1
         self._likeness, self._looked_back = 1.0, True
-        self._dissolves = DissolveFinder()
+        self._blend = BlendMeter()
         self._endings: deque[_Ending] = deque(maxlen=REMEMBERED_SHOTS)
 
     def __call__(self, picture: Picture | None) -> Floats:
@@ -78,12 +78,11 @@ class ChangeMeter:
         if view is None:
             change["likeness"], change["white"] = np.nan, picture is not None and is_white(picture)
             return row
-        change["contrast"] = cv2.meanStdDev(np.sqrt(view.colors[::2, ::2, 1]))[1][0, 0]
+        change["contrast"], change["detail"] = contrast_and_detail(view)
         if self._scene is None:
             self._scene, change["likeness"] = Landmarks.start(view), 1.0
         else:
             self._advance(self._scene, view, change)
-        change["dissolve"] = self._dissolves(view, float(change["gone"]))
         self._likeness, self._shown = float(change["likeness"]), self._frame
         if self._watch:
             self._watch(self._frame, view, self._likeness < MATCHED)
@@ -116,6 +115,7 @@ class ChangeMeter:
         if motion.likeness < MATCHED or (followed := scene.follow(view, motion)) is None:
             return False
         self._scene, shift, change["gone"] = followed
+        change["blend"] = self._blend(scene.view, view, motion)
         change["step"], change["witnesses"] = shift.common, shift.witnesses
         change["presence"], change["curve"] = shift.presence, shift.curve
         return True

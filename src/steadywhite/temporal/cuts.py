@@ -21,7 +21,7 @@ def without_flashes(changes: Array) -> Array:
     for frame in np.flatnonzero(changes["flash"]):
         flash = cleaned[max(frame - int(changes["flash"][frame]), 0) : frame]
         flash["likeness"] = np.nan
-        for name in ("step", "presence", "gone", "seen", "dissolve"):
+        for name in ("step", "presence", "gone", "seen", "blend"):
             flash[name] = 0
     return cleaned
 

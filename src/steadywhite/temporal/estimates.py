@@ -35,7 +35,7 @@ class Schedule:
         change = as_changes(row)[0]
         if np.isnan(change["likeness"]):
             return 0
-        is_new = change["likeness"] < MATCHED or change["dissolve"]
+        is_new = change["likeness"] < MATCHED
         self._age, self._waited = 0 if is_new else self._age + 1, self._waited + 1
         self._moved += change["step"][EDITOR, :2]
         if self._waited < min(self.every, 1 + self._age // 4) and length(self._moved) < _UNWATCHED:

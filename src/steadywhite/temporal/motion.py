@@ -43,7 +43,7 @@ def _best_shift(before: Floats, after: Floats) -> Floats:
 
 
 def _aligned(before: View, after: View, shift: Floats) -> Motion:
-    grid = _grid(*before.grey.shape)
+    grid = pixel_grid(*before.grey.shape)
     grey = after.grey
     if shift.any():
         grey = cv2.remap(grey, grid + shift, None, cv2.INTER_NEAREST, borderMode=cv2.BORDER_REPLICATE)
@@ -64,5 +64,5 @@ def _aligned(before: View, after: View, shift: Floats) -> Motion:
 
 
 @lru_cache(maxsize=8)
-def _grid(height: int, width: int) -> Array:
+def pixel_grid(height: int, width: int) -> Array:
     return np.dstack(np.meshgrid(np.arange(width), np.arange(height))).astype(np.float32)

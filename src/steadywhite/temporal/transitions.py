@@ -1,58 +1,76 @@
 """Dissolves and fades, in which the picture changes its colours and the light does not."""
 
-from collections import deque
-
 import cv2
 import numpy as np
 
 from steadywhite.arrays import Array, Floats
+from steadywhite.temporal.motion import Motion, pixel_grid
 from steadywhite.temporal.view import View
 
-_SPANS = (4, 6, 10, 16, 24, 36, 54)
-# Of a dissolve: the correlation of its ends, how far its middle is from their mix, and its contrast there.
-_UNRELATED, _OFF_THE_MIX, _CONTRAST_DIP = 0.4, 0.12, 0.75
-_LEAST_GONE = 0.6
-# A dissolve is noticed before its end, which comes about this share of its length later.
-_STILL_TO_COME = 0.4
-_LONGEST_FADE, _FADED = 120, 0.95
+# In shares of the picture's contrast: the most that a pixel counts for in one frame; and how much a
+# dissolve blends in each frame at least, and in all.
+_STEEPEST, _SLOWEST_BLEND, _LEAST_BLEND = 0.3, 0.0035, 0.2
+# Two pictures mixed have less detail than either. And most of the first one's points are lost.
+_DETAIL_DIP, _LEAST_GONE = 0.94, 0.4
+# A fade takes at most so many frames, and ends with less than this share of the contrast.
+_LONGEST_FADE, _FAINT = 120, 0.7
+_BARELY_FADED = 0.999
 
 
-class DissolveFinder:
-    """Call it with each view and the share of the last that is gone. Once for each dissolve it returns how
-    many frames that has lasted, and otherwise 0.
-    """
+def levels_of(view: View) -> Floats:
+    """Roughly the stored values, in which editors blend, at half the size."""
+    return np.sqrt(view.colors[::2, ::2, 1])
+
+
+def contrast_and_detail(view: View) -> tuple[float, float]:
+    levels = levels_of(view)
+    contrast, detail = (float(cv2.meanStdDev(p)[1][0, 0]) for p in (levels, levels - cv2.blur(levels, (7, 7))))
+    return contrast, detail
+
+
+class BlendMeter:
+    """How fast one picture turns into another: most surfaces then change steadily, each in its own way."""
 
     def __init__(self) -> None:
-        self._patterns: deque[Floats] = deque(maxlen=_SPANS[-1] + 1)
-        self._gone: deque[float] = deque([0.0], maxlen=_SPANS[-1] + 1)
+        self._last: Floats | float = 0.0
 
-    def __call__(self, view: View, gone: float) -> int:
-        self._gone.append(self._gone[-1] + gone)
-        small = np.sqrt(np.abs(cv2.resize(view.colors[..., 1], (32, 18), interpolation=cv2.INTER_AREA)))
-        self._patterns.append(last := (small - cv2.blur(small, (9, 9))).ravel().astype(np.float64))
-        for span in (span for span in _SPANS if span < len(self._patterns)):
-            if self._gone[-1] - self._gone[-1 - span] < _LEAST_GONE:
-                continue
-            first, middle = self._patterns[-1 - span], self._patterns[-1 - span // 2]
-            energies = float(first @ first), float(last @ last)
-            if first @ last < _UNRELATED * (energies[0] * energies[1]) ** 0.5:
-                way, part = last - first, middle - first
-                share = part @ way / (way @ way)
-                off = (part @ part) / (way @ way) - share**2
-                dips = middle @ middle < _CONTRAST_DIP * ((1 - share) * energies[0] + share * energies[1])
-                if 0.3 < share < 0.7 and off < _OFF_THE_MIX and dips:
-                    self._patterns.clear()
-                    return span
-        return 0
+    def __call__(self, before: View, after: View, motion: Motion) -> float:
+        levels, targets = levels_of(before), motion.targets[::2, ::2] / 2
+        change = cv2.remap(levels_of(after), targets, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        contrast = max(float(levels.std()), 0.1 * float(levels.mean()))
+        change = (change - levels) / contrast
+        change = np.clip(change - _middle(change), -_STEEPEST, _STEEPEST)
+        # What a change of exposure or a fade explains is taken out.
+        weights = 1 / (1 + (change / (3 * _middle(np.abs(change)) + 1e-6)) ** 2)
+        weights /= weights.sum()
+        levels = levels - np.vdot(weights, levels)
+        slope = np.vdot(weights * levels, change) / (np.vdot(weights * levels, levels) + 1e-12)
+        change = cv2.blur(change - np.vdot(weights, change) - np.float32(slope) * levels, (3, 3))
+        steady = np.copysign(np.minimum(np.abs(change), np.abs(self._last)), change * self._last)
+        self._last = cv2.remap(change, 2 * pixel_grid(*levels.shape) - targets, None, cv2.INTER_LINEAR)
+        return _middle(steady)
+
+
+def _middle(image: Floats) -> float:
+    values = image[::2, ::2].ravel()
+    return float(np.partition(values, values.size // 2)[values.size // 2])
 
 
 def dissolves(changes: Array) -> list[range]:
-    """The frames of each."""
-    found = [(frame, int(changes["dissolve"][frame])) for frame in np.flatnonzero(changes["dissolve"])]
-    return [
-        range(max(frame - span, 0), min(frame + round(_STILL_TO_COME * span) + 1, len(changes)))
-        for frame, span in found
-    ]
+    """The frames of each, with one on either side."""
+    blend, detail, found = changes["blend"], changes["detail"], []
+    active = np.convolve(np.pad(blend, 2), np.ones(5) / 5, "valid") > _SLOWEST_BLEND
+    for start, stop in np.flatnonzero(np.diff(active, prepend=False, append=False)).reshape(-1, 2):
+        run = blend[start:stop]
+        if run.sum() < _LEAST_BLEND or changes["gone"][start:stop].sum() < _LEAST_GONE:
+            continue
+        core = start + np.flatnonzero(run > np.quantile(run, 0.9) / 4)
+        frames = range(max(core[0] - 2, 0), min(core[-1] + 2, len(changes)))
+        middle = slice(len(frames) // 4, len(frames) - len(frames) // 4)
+        unmixed = np.linspace(detail[frames[0]], detail[frames[-1]], len(frames))
+        if detail[frames].all() and (detail[frames] / unmixed)[middle].mean() < _DETAIL_DIP:
+            found.append(frames)
+    return found
 
 
 def fades(changes: Array) -> tuple[Floats, Floats]:
@@ -63,8 +81,13 @@ def fades(changes: Array) -> tuple[Floats, Floats]:
         origin, way = (edge, 1) if blank[edge] else (edge + 1, -1)
         frames = (origin + way * np.arange(1, _LONGEST_FADE)).clip(0, len(changes) - 1)
         rising = (np.diff(contrast[frames]) > 0.003 * contrast[frames[1:]]) & ~blank[frames[1:]]
-        frames = frames[: np.argmin(rising) + 1]
-        shares = np.minimum(contrast[frames] / contrast[frames[-1]] / _FADED, 1)
+        # Its faint end is lost in the scene's own changes of contrast, so some more frames are counted in.
+        last = int(np.argmin(rising))
+        frames = frames[: last + last // 3 + 1]
+        shares = np.minimum(contrast[frames] / contrast[frames[last]], _BARELY_FADED)
+        shares[last:] = _BARELY_FADED
+        if shares[0] > _FAINT:
+            continue
         for result in (left, left_by_white) if changes["white"][origin] else (left,):
             result[frames] = np.minimum(result[frames], shares)
     return left, left_by_white
