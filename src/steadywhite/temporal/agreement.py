@@ -18,7 +18,7 @@ _SOME, _MOST = 0.6, 0.8
 # A step of this size is a jump, and says nothing for the slow change around it.
 # But compression turns a slow change into lumps, which reach some parts of the frame before others.
 _JUMP, _LUMP = 1.0 * DEGREE, 2.5 * DEGREE
-_USUAL_BLEND, _BLEND_DOUBT = 0.01, 30.0
+_USUAL_BLEND, _BLEND_DOUBT = 0.01, 80.0
 # Flicker does not pause for less than this many frames.
 _PAUSE = 6
 

@@ -34,7 +34,7 @@ class LightFollower:
         self._record: Record | None = None
         self._basis: Basis | None = None
         self._shown, self._goal = np.zeros(2), np.zeros(2)
-        self._age, self._confidence = 0, 0.0
+        self._age, self._confidence, self._passing = 0, 0.0, False
 
     @property
     def adaptation(self) -> str | None:
@@ -46,7 +46,8 @@ class LightFollower:
             return self._estimator(picture)
         due = record.add(self._meter(picture), partial(self._estimator.measure, picture))
         recent = as_changes(record.changes[-_RECENT * ROW_SIZE :])
-        if due or recent["flash"][-1] or recent["seen"][-1] or len(record.changes) > _REMEMBERED * ROW_SIZE:
+        is_full = len(record.changes) > _REMEMBERED * ROW_SIZE
+        if due or is_full or self._passing or recent["flash"][-1] or recent["seen"][-1]:
             self._reconsider(record)
         elif self._basis is not None:
             step = belief(recent)[-1] * recent["step"][-1, self._basis.index, :2]
@@ -65,7 +66,7 @@ class LightFollower:
         scene = analysis.scene(max(analysis.shots, key=lambda shots: shots[-1][0].stop))
         basis, latest = scene.evidence.basis, analysis.changes[-1]
         self._goal, self._confidence = scene.chroma(self._policy.caution)[-1], scene.confidence
-        self._age = len(scene.frames) - 1
+        self._age, self._passing = len(scene.frames) - 1, bool(analysis.passing[-1])
         if self._basis is None or analysis.starts[-1] == count - 1 or latest["flash"]:
             self._shown = self._goal
         else:

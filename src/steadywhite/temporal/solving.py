@@ -63,7 +63,10 @@ class Scene:
 
 
 class Analysis:
-    """The `CHANGE` and the `ESTIMATE` of every frame, less those of flashes, fades and dissolves."""
+    """The `CHANGE` and the `ESTIMATE` of every frame, less those of flashes, fades and dissolves.
+
+    `passing` is true for the frames of the last two.
+    """
 
     def __init__(self, changes: Array, estimates: Array, space: ColorSpace, policy: Policy) -> None:
         self.space, self.policy, self.measured, self.asked = space, policy, changes, estimates
@@ -71,16 +74,16 @@ class Analysis:
         self.starts, self._dissolves = starts_in(self.changes), dissolves(self.changes)
         self.shots = scenes_in(self.changes, self.starts)
         left, self.left_by_white = fades(self.changes)
-        self._passing = left < 1
+        self.passing = left < 1
         for frames in self._dissolves:
-            self._passing[frames] = True
+            self.passing[frames] = True
         # A step belongs to the frame at its end. That over blank frames is measured between the scene's own.
         shown = np.flatnonzero(~np.isnan(self.changes["likeness"]))
-        spoiled = shown[1:][self._passing[shown[1:]] | self._passing[shown[:-1]]]
+        spoiled = shown[1:][self.passing[shown[1:]] | self.passing[shown[:-1]]]
         self.changes["step"][spoiled] = self.changes["presence"][spoiled] = 0
         # Such estimates count only where there are no others.
         self.estimates["frames"] *= np.where(
-            np.isnan(self.changes["likeness"]), 0, np.where(self._passing, 1e-3, 1)
+            np.isnan(self.changes["likeness"]), 0, np.where(self.passing, 1e-3, 1)
         )
 
     def scene(self, shots: list[tuple[range, int | None]]) -> Scene:
@@ -155,7 +158,7 @@ class Analysis:
             else scene.path[shot] + np.median(chroma - scene.path[shot], axis=0)
         )
         brightness = np.cumsum(scene.changes["step"][shot, basis.index, 2]) + basis.log_luminance(light)
-        return np.asarray(np.exp(-exposure_flicker(brightness) * ~self._passing[scene.frames[shot]]))
+        return np.asarray(np.exp(-exposure_flicker(brightness) * ~self.passing[scene.frames[shot]]))
 
     def _as_one(self, lights: Floats, confidence: Floats) -> dict[int, str | None]:
         """Fills in one balance, from all estimates as if the light never changed."""
@@ -178,7 +181,7 @@ class Analysis:
             chroma[frames] = np.linspace(chroma[frames[0]], chroma[frames[-1]], len(frames))
         chroma *= self.left_by_white[:, None]
         chroma[length(chroma) < 1e-9] = 0
-        return np.where((self._passing | ~chroma.any(axis=1))[:, None], to_light(chroma), lights)
+        return np.where((self.passing | ~chroma.any(axis=1))[:, None], to_light(chroma), lights)
 
     def _own_lights(self) -> Floats:
         """What would be removed from each frame as a photo."""

@@ -24,7 +24,9 @@ def levels_of(view: View) -> Floats:
 
 def contrast_and_detail(view: View) -> tuple[float, float]:
     levels = levels_of(view)
-    contrast, detail = (float(cv2.meanStdDev(p)[1][0, 0]) for p in (levels, levels - cv2.blur(levels, (7, 7))))
+    contrast, detail = (
+        float(cv2.meanStdDev(p)[1][0, 0]) for p in (levels, levels - cv2.blur(levels, (7, 7)))
+    )
     return contrast, detail
 
 
