@@ -154,9 +154,9 @@ def test_after_an_interrupt_no_worker_goes_on_writing(cluster, photos):
     process = slow_command(photos, cluster[0])
     process.terminate()
     assert process.communicate(timeout=60)[1].splitlines()[-1].startswith("error: interrupted")
-    written = sorted(os.listdir("out"))
+    written = sorted(path.name for path in (photos / "out").iterdir())
     time.sleep(1)
-    assert sorted(os.listdir("out")) == written
+    assert sorted(path.name for path in (photos / "out").iterdir()) == written
     assert [name for name in written if name.startswith(".")] == [".steadywhite.jsonl"]
     assert len(written) < 30
 

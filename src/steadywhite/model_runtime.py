@@ -79,8 +79,8 @@ def _padded_scatter(node: Any) -> list[Any]:
     return [
         helper.make_node("Concat", [data, updates], [padded], axis=axis),
         node,
-        helper.make_node("Constant", [], [start], value=numpy_helper.from_array(np.int64([0]))),
-        helper.make_node("Constant", [], [axes], value=numpy_helper.from_array(np.int64([axis]))),
+        helper.make_node("Constant", [], [start], value=numpy_helper.from_array(np.array([0], np.int64))),
+        helper.make_node("Constant", [], [axes], value=numpy_helper.from_array(np.array([axis], np.int64))),
         helper.make_node("Shape", [data], [stop], start=axis, end=axis + 1),
         helper.make_node("Slice", [filled, start, stop, axes], [result]),
     ]

@@ -152,7 +152,8 @@ def test_a_mistyped_keyword_names_the_right_one(call):
 
 def test_a_correction_is_a_small_value():
     correction = sw.Correction.removing(WARM)
-    assert len(packed := pickle.dumps(correction)) < 2000
+    packed = pickle.dumps(correction)
+    assert len(packed) < 2000
     np.testing.assert_array_equal(pickle.loads(packed)(portrait()), sw.correct(portrait(), WARM))
 
 

@@ -161,7 +161,7 @@ def test_links_are_followed_once():
 def test_a_dry_run_writes_nothing():
     results = sw.correct_files("card", "out", preview="previews", kelvin=4000, dry_run=True, workers=0)
     assert [result.changed for result in results] == [True] * 3
-    assert os.listdir() == ["card"]
+    assert list(Path().iterdir()) == [Path("card")]
 
 
 def test_without_an_encoder_a_heic_that_needs_no_change_is_copied(monkeypatch):

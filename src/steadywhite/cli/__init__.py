@@ -51,7 +51,9 @@ COMMANDS: list[Callable[..., None]] = [
     demo,
 ]
 for _command in COMMANDS:
-    app.command(_command.__name__.replace("_", "-"), cls=GroupedCommand)(reporting_errors(with_plugins(_command)))
+    app.command(_command.__name__.replace("_", "-"), cls=GroupedCommand)(
+        reporting_errors(with_plugins(_command))
+    )
 
 
 def main() -> None:

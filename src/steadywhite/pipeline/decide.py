@@ -67,7 +67,7 @@ def decide(
     estimate: Illuminant | None = None,
     known: Illuminant | ArrayLike | None = None,
 ) -> Decision:
-    """For a picture by itself. `estimate` is the method's answer if it has one already; `known`, the user's."""
+    """For a picture by itself. `estimate` is the method's answer, if it has one; `known` is the user's."""
     given = known_light(settings, picture.space) if known is None else Illuminant.given(known, picture.space)
     # What was measured on it before is no reason to doubt a light that is given.
     given = given and replace(given, cast_odds=None)

@@ -28,8 +28,8 @@ def guided(values: Floats, guide: Floats, spread: float, softness: float) -> Flo
         products = each_plane(first[..., None] * second[..., None, :])
         return products - each_plane(first)[..., None] * each_plane(second)[..., None, :]
 
-    small = cv2.resize(guide, values.shape[1::-1], interpolation=cv2.INTER_AREA)
+    small = np.asarray(cv2.resize(guide, values.shape[1::-1], interpolation=cv2.INTER_AREA), np.float32)
     slopes = np.linalg.solve(covariance(small, small) + softness * np.eye(3), covariance(small, values))
     offsets = each_plane(values) - np.einsum("yxg,yxgc->yxc", each_plane(small), slopes)
-    slopes, offsets = (each_plane(each_plane(part), guide.shape) for part in (slopes, offsets))
-    return np.asarray(np.einsum("yxg,yxgc->yxc", guide, slopes) + offsets)
+    slope, offset = (each_plane(each_plane(part), guide.shape) for part in (slopes, offsets))
+    return np.asarray(np.einsum("yxg,yxgc->yxc", guide, slope) + offset)

@@ -109,9 +109,8 @@ def _answer(picture: Picture, network: Model) -> tuple[Floats, float]:
 def _working_copy(picture: Picture) -> Picture:
     """As floats: rounding to the file's own codes would undo the gains in a dark picture."""
     scale = min(1, _EVENED_SIDE / max(picture.height, picture.width))
-    return picture.thumbnail(
-        *(max(4, round(scale * side)) for side in (picture.height, picture.width)), samples=2
-    )
+    height, width = (max(4, round(scale * side)) for side in (picture.height, picture.width))
+    return picture.thumbnail(height, width, samples=2)
 
 
 def _evened(small: Picture, variation: Floats) -> Picture:
