@@ -15,7 +15,6 @@ from steadywhite.color.angles import recovery_error, unit
 from steadywhite.color.curves import SRGB
 from steadywhite.temporal.stability import standard_distance
 
-
 HEIGHT, WIDTH = 180, 320
 
 

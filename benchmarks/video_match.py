@@ -1,6 +1,6 @@
 """How well do --match and --deflicker-exposure work? video_match.py CLIP...
 
-Two cameras are two windows on a clip, at different times. Their difference is in degrees, and flicker in stops.
+Two cameras are two windows on a clip, at different times. Casts are in degrees, and flicker in stops.
 """
 
 import tempfile

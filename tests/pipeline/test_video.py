@@ -73,7 +73,8 @@ def facts(path):
 
 
 def test_a_flickering_cast_goes():
-    result = correct(write_video("in.mp4", lit(pan(30), flicker(30))), "out.mp4")
+    # The cast is an editor's. In frames this small, compression makes its flicker look like a camera's.
+    result = correct(write_video("in.mp4", lit(pan(30), flicker(30))), "out.mp4", adaptation="von-kries")
     left = mean_colors("out.mp4") / mean_colors(write_video("clean.mp4", lit(pan(30))))
     assert wander(left) < 0.5
     assert recovery_error(left, [1, 1, 1]).max() < 1.5

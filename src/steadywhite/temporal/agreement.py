@@ -68,7 +68,7 @@ def _amid_flicker(believed: Floats, sizes: Floats) -> Floats:
 
 def _sums(values: Floats, span: int) -> Floats:
     """Of each run of `span` rows."""
-    totals = np.cumsum(np.concatenate([np.zeros_like(values[:1]), values]), axis=0)
+    totals = np.cumsum(np.concatenate([np.zeros_like(values[:1]), values]), axis=0, dtype=np.float64)
     return np.asarray(totals[span:] - totals[:-span])
 
 

@@ -38,7 +38,7 @@ class LightFollower:
 
     @property
     def adaptation(self) -> str | None:
-        return self._basis and self._basis.adaptation
+        return self._basis.adaptation if self._basis else None
 
     def __call__(self, picture: Picture) -> Illuminant:
         record = self._record = self._record or Record(picture.space, self._estimator, self._policy)

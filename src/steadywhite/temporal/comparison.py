@@ -1,6 +1,6 @@
 """Whether two views show one scene, and by how much their light differs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -8,7 +8,15 @@ import numpy as np
 from steadywhite.arrays import Array, Floats
 from steadywhite.temporal.chroma import DEGREE, EDITOR, both_readings
 from steadywhite.temporal.motion import find_motion
-from steadywhite.temporal.shifts import FEWEST_POINTS, SURFACE_ERROR, Shift, common_shift
+from steadywhite.temporal.shifts import (
+    FEWEST_POINTS,
+    MISFIT,
+    SURFACE_ERROR,
+    Shift,
+    closeness,
+    common_shift,
+    curve_evidence,
+)
 from steadywhite.temporal.view import View, texture_of
 
 _ZOOMS = 1.09 ** np.arange(15)
@@ -82,12 +90,12 @@ def _view(layers: Floats, like: View) -> View:
         cv2.resize(np.ascontiguousarray(part), like.grey.shape[::-1])
         for part in (layers[..., :4], layers[..., 4].astype(np.uint8), layers[..., 5])
     )
-    return View(grey, texture_of(grey)[0], colors, trust, like.space)
+    return View(grey, texture_of(grey)[0], np.asarray(colors), np.asarray(trust), like.space)
 
 
 def _aligned_shift(first: View, second: View) -> Shift | None:
     motion = find_motion(first, second)
-    found = cv2.remap(second.colors, motion.targets, None, cv2.INTER_LINEAR, borderValue=(1, 1, 1, 1))
+    found: Array = cv2.remap(second.colors, motion.targets, None, cv2.INTER_LINEAR, borderValue=(1, 1, 1, 1))
     variance = first.colors[..., 3] + found[..., 3]
     y, x = np.nonzero(variance < 1)
     if motion.likeness < _ALIGNED or y.size < 9 * FEWEST_POINTS:
@@ -95,7 +103,11 @@ def _aligned_shift(first: View, second: View) -> Shift | None:
     before, after = (both_readings(colors[y, x, :3].T, first.space) for colors in (first.colors, found))
     weights = first.trust[y, x] / (variance[y, x] + SURFACE_ERROR**2)
     quarters = 2 * (y > variance.shape[0] / 2) + (x > variance.shape[1] / 2)
-    return common_shift(before, after, variance[y, x], weights, quarters)
+    shift = common_shift(before, after, variance[y, x], weights, quarters)
+    change, middle = shift.common[EDITOR, :, None], (before[EDITOR] + after[EDITOR]) / 2
+    off = after[EDITOR] - before[EDITOR] - change
+    fits = closeness(off, variance[y, x], MISFIT * change[:, 0])
+    return replace(shift, curve=curve_evidence(off, change, middle, weights * fits))
 
 
 def palette_of(view: View) -> Array:

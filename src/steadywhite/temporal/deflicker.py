@@ -43,7 +43,7 @@ def exposure_flicker(brightness: Floats) -> Floats:
     jumps = 1 + np.flatnonzero((np.abs(np.diff(brightness)) > least) & (np.abs(np.diff(median)) > least / 2))
     parts = [_smoothest_fit(brightness[a:b], deviation) for a, b in pairwise((0, *jumps, len(brightness)))]
     bound = min(2 * peak, _STRONGEST)
-    return np.clip(np.concatenate(parts), -bound, bound)
+    return np.asarray(np.clip(np.concatenate(parts), -bound, bound))
 
 
 def _smoothest_fit(brightness: Floats, deviation: float) -> Floats:

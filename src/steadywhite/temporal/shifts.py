@@ -1,6 +1,6 @@
 """The shift of colour that matched points have in common, and what each kind of point says of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -14,7 +14,7 @@ FEWEST_POINTS = 12
 # A point that strays from the rest by this many standard deviations is on another surface.
 _STRAY, _STRAY_BRIGHTNESS = 4.0, 0.2
 # No model of a change is exact, so a point may also stray by this share of it.
-_MISFIT = 0.4
+MISFIT = 0.4
 # However bright, a surface may change its colour by this much as the view of it changes.
 SURFACE_ERROR = 0.06
 _DISTINCT, _GREYISH = 4 * DEGREE, 5 * DEGREE
@@ -34,13 +34,13 @@ class Shift:
         common: 2 x 3, the shift of log-chroma and log-brightness in both readings.
         witnesses: WITNESSES x 2, the shift of log-chroma among each kind of point.
         presence: For each witness, from 0 (no such points) to 1.
-        curve: Two sums. Their ratio is near 1 if the change lay behind a tone curve, and otherwise near 0.
+        curve: The `curve_evidence`, where it has been taken.
     """
 
     common: Floats
     witnesses: Floats
     presence: Floats
-    curve: Floats
+    curve: Floats = field(default_factory=lambda: np.zeros(2))
 
 
 def common_shift(before: Floats, after: Floats, variance: Floats, weights: Floats, quarters: Array) -> Shift:
@@ -52,10 +52,10 @@ def common_shift(before: Floats, after: Floats, variance: Floats, weights: Float
     typical = shifts[EDITOR][:, weights >= weights.mean() / 2]
     centre = np.partition(typical, typical.shape[1] // 2, axis=1)[:, typical.shape[1] // 2]
     for _ in range(2):
-        follows = closeness(shifts[EDITOR] - centre[:, None], variance, _MISFIT * centre)
+        follows = closeness(shifts[EDITOR] - centre[:, None], variance, MISFIT * centre)
         say = weights * (follows + 1e-9)
         centre = shifts[EDITOR] @ say / say.sum()
-    heard = np.maximum(follows, closeness(shifts[EDITOR], variance, _MISFIT * centre))
+    heard = np.maximum(follows, closeness(shifts[EDITOR], variance, MISFIT * centre))
     terms = (*(shifts[EDITOR, :2] * (weights * heard)), weights * np.maximum(heard, _STRAY_DOUBT), weights)
     sums = np.array(
         [
@@ -67,7 +67,6 @@ def common_shift(before: Floats, after: Floats, variance: Floats, weights: Float
         shifts @ say / say.sum(),
         (sums[:2] / np.maximum(sums[2], 1e-12)).T,
         np.minimum(sums[3] * np.count_nonzero(weights) / (_FULL_WITNESS * weights.sum()), 1),
-        curve_evidence(shifts[EDITOR] - centre[:, None], centre[:, None], middle, say),
     )
 
 
@@ -90,7 +89,8 @@ def _kinds(colors: Floats, weights: Floats) -> Array:
 def curve_evidence(off: Floats, change: Floats, colors: Floats, weights: Floats) -> Floats:
     """A tone curve flattens a change in the highlights. Regress how far the points are `off` on how it would.
 
-    All but the weights are 3 x N, as an editor reads them.
+    All but the weights are 3 x N, as an editor reads them. It returns two sums, whose ratio is near 1 if the
+    change lay behind a tone curve, and otherwise near 0.
     """
     shares = weights / (weights.sum() + 1e-12)
     slopes = 1 - SHOULDER / (1 + SHOULDER) * np.exp(np.minimum(_TO_LOG_RGB @ colors, 0))

@@ -94,7 +94,7 @@ class Analysis:
         if self.policy.deflicker_exposure:
             telling = np.maximum(telling, np.abs(changes["step"][:, EDITOR, 2]) > _BRIGHTNESS_STEP)
         basis = Basis.shown_by(telling @ changes["curve"], self.space, self.policy.adaptation)
-        steps = believed_shares[:, None] * changes["step"][:, basis.index, :2]
+        steps = believed_shares[:, None] * changes["step"][:, basis.index, :2].astype(np.float64)
         for start, (_, earlier) in zip(ends[1:-1], shots[1:], strict=True):
             steps[start] = -steps[np.searchsorted(frames, earlier or 0) + 1 : start].sum(axis=0)
         evidence = Evidence.of(self.estimates[frames], basis)
@@ -107,7 +107,8 @@ class Analysis:
 
     def track(self) -> LightTrack:
         count, mode = len(self.changes), self.policy.mode
-        lights, confidence, exposures = np.empty((count, 3)), np.empty(count), np.ones(count)
+        lights: Floats = np.empty((count, 3))
+        confidence, exposures = np.empty(count), np.ones(count)
         adaptations: dict[int, str | None] = {}
         for scene in self.scenes:
             basis, chroma = scene.evidence.basis, self._chroma(scene)

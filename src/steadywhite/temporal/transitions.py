@@ -17,13 +17,8 @@ _LONGEST_FADE, _FAINT = 120, 0.7
 _BARELY_FADED = 0.999
 
 
-def levels_of(view: View) -> Floats:
-    """Roughly the stored values, in which editors blend, at half the size."""
-    return np.sqrt(view.colors[::2, ::2, 1])
-
-
 def contrast_and_detail(view: View) -> tuple[float, float]:
-    levels = levels_of(view)
+    levels = view.levels
     contrast, detail = (
         float(cv2.meanStdDev(p)[1][0, 0]) for p in (levels, levels - cv2.blur(levels, (7, 7)))
     )
@@ -37,8 +32,8 @@ class BlendMeter:
         self._last: Floats | float = 0.0
 
     def __call__(self, before: View, after: View, motion: Motion) -> float:
-        levels, targets = levels_of(before), motion.targets[::2, ::2] / 2
-        change = cv2.remap(levels_of(after), targets, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        levels, targets = before.levels, motion.targets[::2, ::2] / 2
+        change = cv2.remap(after.levels, targets, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
         contrast = max(float(levels.std()), 0.1 * float(levels.mean()))
         change = (change - levels) / contrast
         change = np.clip(change - _middle(change), -_STEEPEST, _STEEPEST)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -42,6 +43,11 @@ class View:
     colors: Floats
     trust: Floats
     space: ColorSpace
+
+    @cached_property
+    def levels(self) -> Floats:
+        """Roughly the stored values, in which editors blend, at half the size."""
+        return np.sqrt(self.colors[::2, ::2, 1])
 
 
 def view_size(picture: Picture) -> tuple[int, int]:
