@@ -11,7 +11,7 @@ from steadywhite.errors import FileError
 from steadywhite.model_files import load_model, shipped_path
 from steadywhite.model_runtime import with_opencv
 
-LEARNED = ["auto", "fc4", "siie", "quasi-unsupervised", "ffcc", "natural-statistics", "stages"]
+LEARNED = ["auto", "histograms", "fc4", "siie", "quasi-unsupervised", "ffcc", "natural-statistics", "stages"]
 CAMERA = shipped_path("auto-camera")
 
 
@@ -47,10 +47,10 @@ def test_a_missing_file_and_a_folder_are_refused(tmp_path):
 
 
 def test_a_model_is_loaded_once_until_its_file_changes(tmp_path):
-    file, kinds = shutil.copyfile(CAMERA, tmp_path / "model"), ("auto-camera", "auto-rendered")
+    file, kinds = shutil.copyfile(CAMERA, tmp_path / "model"), ("auto-camera", "ffcc")
     assert load_model(file, *kinds) is load_model(file, *kinds)
-    shutil.copyfile(shipped_path("auto-rendered"), file)
-    assert load_model(file, *kinds).kind == "auto-rendered"
+    shutil.copyfile(shipped_path("ffcc"), file)
+    assert load_model(file, *kinds).kind == "ffcc"
 
 
 def test_a_graph_that_does_not_take_the_inputs_is_a_file_error():

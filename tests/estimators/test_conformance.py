@@ -73,10 +73,13 @@ def test_the_outline_of_a_blacked_out_chart_is_no_edge(method):
     # The only true edges are faint and warm; the outline would be strong and blue.
     image = np.array([0.1, 0.3, 0.7]) + 0.05 * patchwork(64, 64).mean(axis=2, keepdims=True) * WARM
     image[20:40, 25:45] = 0
-    assert recovery_error(sw.estimate(image, method, space="camera"), WARM) < 0.1
+    assert recovery_error(sw.estimate(image, method, space="camera", caution="none"), WARM) < 0.1
     assert (
         recovery_error(
-            sw.estimate(image, f"{method}{',' if ':' in method else ':'}authors=true", space="camera"), WARM
+            sw.estimate(
+                image, f"{method}{',' if ':' in method else ':'}authors=true", space="camera", caution="none"
+            ),
+            WARM,
         )
         > 15
     )

@@ -115,7 +115,7 @@ def as_array(value: Any) -> Array:
 
 def _is_instance(value: object, module: str, name: str) -> bool:
     """Without importing the library: if the value is one of its own, it is loaded already."""
-    return module in sys.modules and isinstance(value, getattr(sys.modules[module], name))
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 def _like(image: Any, result: Array) -> Any:

@@ -8,6 +8,7 @@ from steadywhite.color.illuminant import Illuminant
 from steadywhite.errors import FileError, SteadywhiteError
 from steadywhite.pipeline.options import Progress, Settings
 from steadywhite.pipeline.outputs import Outputs
+from steadywhite.pipeline.preparing import preparing
 from steadywhite.pipeline.result import Result
 from steadywhite.pipeline.task import Task
 
@@ -27,7 +28,7 @@ def process(task: Task, settings: Settings, options: str, progress: Progress) ->
                 return process_video(task, reading, settings, outputs, progress)
     from steadywhite.pipeline.photo import process_photo
 
-    with failing_alone(task.source, settings):
+    with failing_alone(task.source, settings), preparing(task, settings):
         return process_photo(task, settings, outputs)
 
 
