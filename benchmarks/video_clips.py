@@ -19,11 +19,11 @@ LINEAR = SRGB.decode(np.arange(256) / 255)
 def given_clips():
     if not sys.argv[1:]:
         sys.exit(sys.modules["__main__"].__doc__)
-    return [read(Path(path)) for path in sys.argv[1:]]
+    return [read(Path(path), FRAMES) for path in sys.argv[1:]]
 
 
-def read(path):
-    return [picture.pixels for picture in islice(read_pictures(path), FRAMES)]
+def read(path, count=None):
+    return [picture.pixels for picture in islice(read_pictures(path), count)]
 
 
 def write(frames, path):

@@ -17,12 +17,13 @@ from steadywhite.temporal.shifts import (
     common_shift,
     curve_evidence,
 )
-from steadywhite.temporal.view import View, texture_of
+from steadywhite.temporal.view import UNUSABLE, View, texture_of
 
-_ZOOMS = 1.09 ** np.arange(15)
-# The correlation of a part with its place in the whole, and their likeness once they are aligned.
-_FOUND, _ALIGNED = 0.5, 0.6
-_FEWEST_PIXELS = 400
+# A feature's match must be this much nearer than its next best, and so many must fit one mapping.
+_CLEARLY, _FEWEST_FEATURES, _LARGEST_ZOOM = 0.85, 6, 4.0
+# A logo may be all that two scenes share. So the whole overlap must be this alike, and this much of it
+# must shift together.
+_ALIGNED, _FITTING = 0.3, 0.4
 # A palette has this many cells a side, each of one degree, for each of three levels of brightness.
 _CELLS, _REACH = 96, 24
 # The overlap from which two palettes are those of one scene.
@@ -38,59 +39,45 @@ class PaletteMatch:
 
 
 def shift_between(first: View, second: View) -> Shift | None:
-    """From the points that both show, if one is a closer or a shifted view of the other."""
-    forward, backward = _best_place(first, second), _best_place(second, first)
-    (score, placing), swapped = max(forward, backward, key=lambda found: found[0]), backward[0] > forward[0]
-    if score < _FOUND:
+    """From the points that both show, if one is a closer, shifted or turned view of the other."""
+    if (mapping := _mapping(first, second)) is None:
         return None
-    close, wide = (second, first) if swapped else (first, second)
-    zoom, left, top = placing
-    shrunk = _shrunk(close, zoom)
-    height, width = shrunk.shape[:2]
-    box = np.s_[max(top, 0) : top + height, max(left, 0) : left + width]
-    wide_part = np.dstack([wide.colors[box], wide.grey[box], wide.trust[box]])
-    close_part = shrunk[max(-top, 0) :, max(-left, 0) :][: wide_part.shape[0], : wide_part.shape[1]]
-    views = [_view(part, first) for part in (close_part, wide_part)]
-    return _aligned_shift(*(views[::-1] if swapped else views))
+    if np.hypot(*mapping[0, :2]) <= 1:
+        return _aligned_shift(*_overlaid(first, second, mapping))
+    return _aligned_shift(*_overlaid(second, first, cv2.invertAffineTransform(mapping))[::-1])
 
 
-def _best_place(close: View, wide: View) -> tuple[float, tuple[float, int, int]]:
-    """The correlation, and the zoom and corner at which one view lies in the other."""
-    best = 0.0, (1.0, 0, 0)
-    for zoom in _ZOOMS:
-        grey = cv2.resize(close.grey, None, fx=1 / zoom, fy=1 / zoom, interpolation=cv2.INTER_AREA)
-        top, left = (side // 6 for side in grey.shape)
-        part = texture_of(grey)[0][top:-top, left:-left]
-        if part.size < _FEWEST_PIXELS or np.greater(part.shape, wide.texture.shape).any():
-            continue
-        # A margin lets the two overlap only in part.
-        down, across = (side // 3 for side in part.shape)
-        whole = np.pad(wide.texture, ((down, down), (across, across)))
-        energy = cv2.boxFilter(whole * whole, -1, part.shape[::-1], anchor=(0, 0), normalize=False)
-        products = cv2.matchTemplate(whole, part, cv2.TM_CCORR)
-        floor = 0.02 * part.size
-        energy = np.abs(energy[: products.shape[0], : products.shape[1]]) + floor
-        _, score, _, (x, y) = cv2.minMaxLoc(products / np.sqrt(energy * (float((part * part).sum()) + floor)))
-        # A small part fits somewhere by chance more easily.
-        if (score := score - 3 / part.size**0.5) > best[0]:
-            best = score, (float(zoom), x - across - left, y - down - top)
-    return best
-
-
-def _shrunk(view: View, zoom: float) -> Floats:
-    parts = view.colors, view.grey, view.trust
-    return np.dstack(
-        [cv2.resize(p, None, fx=1 / zoom, fy=1 / zoom, interpolation=cv2.INTER_AREA) for p in parts]
+def _mapping(first: View, second: View) -> Array | None:
+    """2 x 3, from places in one view to those in the other."""
+    (places, looks), (other_places, other_looks) = first.features, second.features
+    if min(len(places), len(other_places)) < _FEWEST_FEATURES:
+        return None
+    nearest = cv2.BFMatcher().knnMatch(looks, other_looks, k=2)
+    pairs = {
+        best.trainIdx: best.queryIdx for best, rival in nearest if best.distance < _CLEARLY * rival.distance
+    }
+    if len(pairs) < _FEWEST_FEATURES:
+        return None
+    mapping, fitting = cv2.estimateAffinePartial2D(
+        places[list(pairs.values())], other_places[list(pairs)], ransacReprojThreshold=2
     )
+    found = mapping is not None and fitting.sum() >= _FEWEST_FEATURES
+    return mapping if found and 1 / _LARGEST_ZOOM < np.hypot(*mapping[0, :2]) < _LARGEST_ZOOM else None
 
 
-def _view(layers: Floats, like: View) -> View:
-    """At the size of another, as optical flow needs some room."""
-    colors, grey, trust = (
-        cv2.resize(np.ascontiguousarray(part), like.grey.shape[::-1])
-        for part in (layers[..., :4], layers[..., 4].astype(np.uint8), layers[..., 5])
-    )
-    return View(grey, texture_of(grey)[0], np.asarray(colors), np.asarray(trust), like.space)
+def _overlaid(close: View, wide: View, mapping: Array) -> tuple[View, View]:
+    """Both in the frame of the wide one. What only one of them shows is unusable."""
+    softening = 0.6 / np.hypot(*mapping[0, :2]) - 0.5
+
+    def moved(image: Array) -> Array:
+        return cv2.warpAffine(cv2.GaussianBlur(image, (0, 0), softening), mapping, wide.grey.shape[::-1])
+
+    shared = moved(np.ones_like(close.trust)) > 0.999
+    colors = np.where(shared[..., None], moved(close.colors), np.float32(UNUSABLE))
+    grey = np.where(shared, moved(close.grey), wide.grey)
+    inner = cv2.erode(shared.view(np.uint8), np.ones((7, 7), np.uint8))
+    overlaid = View(grey, texture_of(grey)[0] * inner, colors, moved(close.trust), wide.space)
+    return overlaid, replace(wide, texture=wide.texture * inner)
 
 
 def _aligned_shift(first: View, second: View) -> Shift | None:
@@ -107,6 +94,8 @@ def _aligned_shift(first: View, second: View) -> Shift | None:
     change, middle = shift.common[EDITOR, :, None], (before[EDITOR] + after[EDITOR]) / 2
     off = after[EDITOR] - before[EDITOR] - change
     fits = closeness(off, variance[y, x], MISFIT * change[:, 0])
+    if weights @ fits < _FITTING * weights.sum():
+        return None
     return replace(shift, curve=curve_evidence(off, change, middle, weights * fits))
 
 

@@ -25,6 +25,7 @@ _FEWEST_USABLE = 0.02
 # The error of a log-chroma: on a bright flat surface, at the darkest usable level, and as a share of an edge.
 _BRIGHT_NOISE, _DARK_NOISE, _EDGE_NOISE = 0.01, 0.1, 0.1
 _FAINTEST_TEXTURE = 1.5
+_FEATURE_SCALE = 1.5
 # Each of these, in log-chroma, halves a point's say. A colourful surface follows a change of light less
 # well. And where there is no texture a point slips, which along a gradient looks like a change of light.
 _COLORFUL, _GRADIENT = 0.5, 0.015
@@ -48,6 +49,16 @@ class View:
     def levels(self) -> Floats:
         """Roughly the stored values, in which editors blend, at half the size."""
         return np.sqrt(self.colors[::2, ::2, 1])
+
+    @cached_property
+    def features(self) -> tuple[Array, Array]:
+        """The (x, y) and the descriptors of its SIFT features, by which another view finds it."""
+        grey = cv2.resize(
+            self.grey, None, fx=_FEATURE_SCALE, fy=_FEATURE_SCALE, interpolation=cv2.INTER_CUBIC
+        )
+        finder = cv2.SIFT.create(500, contrastThreshold=0.008, edgeThreshold=15)
+        points, looks = finder.detectAndCompute(cv2.normalize(grey, grey, 0, 255, cv2.NORM_MINMAX), None)
+        return np.array([point.pt for point in points], np.float32) / _FEATURE_SCALE, looks
 
 
 def view_size(picture: Picture) -> tuple[int, int]:
