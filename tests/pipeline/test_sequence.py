@@ -76,3 +76,11 @@ def test_raw_frames(data):
     results = sw.correct_files("raws", "out", to="jpg", mode="deflicker", **SEQUENCE)
     assert all(result.target.exists() for result in results)
     assert recovery_error(results[0].track, sw.estimate_file(raw, method="gray-world")).max() < 0.01
+
+
+def test_flicker_of_brightness_goes():
+    levels = 2 ** np.resize([0.2, -0.2, -0.2, 0.2], (COUNT, 1))
+    for index, frame in enumerate(lit(pan(COUNT, speed=6), levels * flicker(COUNT))):
+        Image.fromarray(frame).save(f"in/frame{index}.png")
+    sw.correct_files("in", "out", deflicker_exposure=True, **SEQUENCE)
+    assert np.log2(casts_left()[:, 1]).std() < 0.02

@@ -39,3 +39,9 @@ def test_a_whip_pan_is_no_cut():
 
 def test_real_cuts(data):
     assert find_cuts(read_pictures(data / "clips/bikes_with_cuts.mp4", 320)) == [30, 76, 137, 187, 242]
+
+
+def test_a_dissolve_between_moving_shots_is_a_cut_at_its_middle():
+    shares = np.clip((np.arange(36) - 10) / 16, 0, 1)
+    scenes = [(1 - s) * a + s * b for s, a, b in zip(shares, pan(36, speed=1), pan(36, 1, 0), strict=True)]
+    assert find_cuts(pictures(scenes)) == [pytest.approx(18, abs=2)]
