@@ -42,6 +42,6 @@ if __name__ == "__main__":
             result = corrected(flickering, folder, mode="deflicker", deflicker_exposure=True)
             left = np.log2(gains_between(relit(frames, sunset, behind_curve), result) @ SRGB.luminance)
             scores["0.2 stops of flicker"].append(left.std())
-    print_header("What is left", "mean", "worst")
+    print_header("What is left", "median", "mean", "worst")
     for name, values in scores.items():
-        print_row(name, float(np.mean(values)), float(np.max(values)))
+        print_row(name, float(np.median(values)), float(np.mean(values)), float(np.max(values)))

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from steadywhite.arrays import Array, Floats
 from steadywhite.pixels.picture import Picture
 from steadywhite.temporal.chroma import DEGREE, EDITOR, length
-from steadywhite.temporal.comparison import SAME_PALETTE, match_palettes, palette_of, shift_between
+from steadywhite.temporal.comparison import match_palettes, palette_of, shift_between
 from steadywhite.temporal.landmarks import Landmarks
 from steadywhite.temporal.motion import MATCHED, find_motion
 from steadywhite.temporal.shifts import WITNESSES
@@ -23,7 +23,8 @@ LONGEST_FLASH = 4
 REMEMBERED_SHOTS, _ALIGNED_SHOTS = 12, 3
 # In fast motion likeness sinks over several frames. At a cut it drops by this much from one to the next.
 SUDDEN = 0.3
-_SAME_LIGHT = 2 * DEGREE
+# Shots of one scene differ by less than this in their points, or in palettes that overlap this much.
+_SAME_LIGHT, _SAME_PALETTE = 2 * DEGREE, 0.8
 
 # What one frame shows. The first four fields are those of a `Shift` from the frame before.
 CHANGE = np.dtype(
@@ -127,7 +128,7 @@ class ChangeMeter:
             if shift := rank < _ALIGNED_SHOTS and shift_between(ending.view, view):
                 same = length(shift.common[EDITOR]) < _SAME_LIGHT
             else:
-                same = match.overlap > SAME_PALETTE and length(match.shift[EDITOR]) < _SAME_LIGHT
+                same = match.overlap > _SAME_PALETTE and length(match.shift[EDITOR]) < _SAME_LIGHT
             if same:
                 return self._frame - ending.frame
         return 0

@@ -26,8 +26,6 @@ _CLEARLY, _FEWEST_FEATURES, _LARGEST_ZOOM = 0.85, 6, 4.0
 _ALIGNED, _FITTING = 0.3, 0.4
 # A palette has this many cells a side, each of one degree, for each of three levels of brightness.
 _CELLS, _REACH = 96, 24
-# The overlap from which two palettes are those of one scene.
-SAME_PALETTE = 0.8
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from steadywhite.color.illuminant import Illuminant
 from steadywhite.color.spaces import ColorSpace
 from steadywhite.errors import UsageError, notify
 from steadywhite.temporal.chroma import DEGREE, Basis, length, to_chroma, to_light
-from steadywhite.temporal.comparison import SAME_PALETTE, match_palettes, palette_of, shift_between
+from steadywhite.temporal.comparison import match_palettes, palette_of, shift_between
 from steadywhite.temporal.estimates import as_estimates
 from steadywhite.temporal.solving import Analysis, Scene
 from steadywhite.temporal.track import LightTrack
@@ -22,6 +22,8 @@ from steadywhite.temporal.view import View
 # many of the reference's each is tried against.
 _EVEN_VIEWS, _CUT_VIEWS, _COMPARED, _CANDIDATES = 8, 48, 4, 3
 _ALIKE = 0.2 * DEGREE
+# From this overlap, two palettes show a difference of light better than two estimates do.
+_LIKE_PALETTE = 0.6
 # How two views were compared, from the best way to the worst.
 _BY_POINTS, _BY_PALETTE = 0, 1
 _UNRELATED = (
@@ -148,7 +150,7 @@ def _compare(views: dict[int, View], sights: list[_Sight]) -> list[_Comparison]:
         for match, sight in sorted(matches, key=lambda pair: -pair[0].overlap)[:_CANDIDATES]:
             if shift := shift_between(sight.view, views[frame]):
                 found.append(_Comparison(_BY_POINTS, frame, sight, shift.common[:, :2], shift.curve))
-            elif match.overlap > SAME_PALETTE:
+            elif match.overlap > _LIKE_PALETTE:
                 found.append(_Comparison(_BY_PALETTE, frame, sight, match.shift, np.zeros(2)))
     return [one for one in found if one.way == min(other.way for other in found)]
 
