@@ -69,7 +69,7 @@ class Picture:
         return f"<Picture {self.width} x {self.height} {self.pixels.dtype} {self.space.name}>"
 
     def __array__(self, dtype: DTypeLike | None = None, copy: Any = None) -> Array:
-        return np.array(self.linear, dtype=dtype, copy=copy)
+        return (np.array if copy else np.asarray)(self.linear, dtype)
 
     def shared(self, key: Hashable, compute: Callable[[], Shared]) -> Shared:
         """`compute()`, run only the first time that this picture is asked for `key`."""

@@ -47,7 +47,7 @@ class LightTrack:
         return Illuminant.of(self.lights[frame], self.space, confidence=self._confidence(frame))
 
     def __array__(self, dtype: np.dtype[np.generic] | None = None, copy: bool | None = None) -> Array:
-        return np.array(self.lights, dtype=dtype, copy=copy)
+        return (np.array if copy else np.asarray)(self.lights, dtype)
 
     @property
     def shots(self) -> list[slice]:
