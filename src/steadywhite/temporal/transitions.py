@@ -10,6 +10,8 @@ from steadywhite.temporal.view import View
 # In shares of the picture's contrast: the most that a pixel counts for in one frame; and how much a
 # dissolve blends in each frame at least, and in all.
 _STEEPEST, _SLOWEST_BLEND, _LEAST_BLEND = 0.3, 0.0035, 0.2
+# Points that slip in a long pan blend too, but on average more slowly than this.
+_BRISK_BLEND = 0.012
 # Two pictures mixed have less detail than either. And most of the first one's points are lost.
 _DETAIL_DIP, _LEAST_GONE = 0.94, 0.4
 # A fade takes at most so many frames, and ends with less than this share of the contrast.
@@ -65,6 +67,8 @@ def dissolves(changes: Array) -> list[range]:
         frames = range(max(core[0] - 2, 0), min(core[-1] + 2, len(changes)))
         middle = slice(len(frames) // 4, len(frames) - len(frames) // 4)
         unmixed = np.linspace(detail[frames[0]], detail[frames[-1]], len(frames))
+        if blend[frames].mean() < _BRISK_BLEND:
+            continue
         if detail[frames].all() and (detail[frames] / unmixed)[middle].mean() < _DETAIL_DIP:
             found.append(frames)
     return found
