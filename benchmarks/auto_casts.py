@@ -41,6 +41,12 @@ def to_bytes(code):
     return np.rint(255 * code.clip(0, 1)).astype(np.uint8)
 
 
+def as_jpeg(image):
+    """Without this, the tint of a photo's fine detail gives away a cast that was added to it."""
+    _, jpeg = cv2.imencode(".jpg", image[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 90])
+    return cv2.cvtColor(cv2.imdecode(jpeg, cv2.IMREAD_COLOR), cv2.COLOR_BGR2RGB)
+
+
 def ciede2000(images, rights):
     small = [
         [cv2.resize(one, (20, 20), interpolation=cv2.INTER_AREA) for one in part] for part in (images, rights)
@@ -55,10 +61,10 @@ def through_maps(photos, maps):
     for image, weights in zip(photos, np.resize(maps, (len(photos), 9, 3)), strict=True):
         code = image / np.float32(255)
         crossed = code[..., [0, 0, 1]] * code[..., [1, 2, 2]]
-        yield to_bytes(np.dstack([code, code * code, crossed]) @ weights.astype(np.float32))
+        yield as_jpeg(to_bytes(np.dstack([code, code * code, crossed]) @ weights.astype(np.float32)))
 
 
-def as_jpeg_engine(sample, sensor, matrix, balance):
+def in_camera(sample, sensor, matrix, balance):
     """A camera's own development, with a tone curve that is not the virtual camera's."""
     to_sensor = matrix @ SRGB.to_xyz
     to_srgb = np.linalg.inv(to_sensor / to_sensor.sum(1, keepdims=True))
@@ -79,7 +85,7 @@ def developed_sets(samples, matrices):
         daylight, tungsten = (
             matrix @ SRGB.to_xyz @ sw.Illuminant.from_kelvin(kelvin).rgb for kelvin in PRESET_KELVIN.values()
         )
-        develop = partial(as_jpeg_engine, sample, np.array(sample.load()), matrix)
+        develop = partial(in_camera, sample, np.array(sample.load()), matrix)
         truth, off = np.array(sample.truth), recovery_error(sample.truth, daylight)
         if off > 8:
             lamplit.append((develop(daylight), develop(truth)))
@@ -124,6 +130,21 @@ def print_grey_patches(correct, data):
     print_row("photos found with a cast", len(angles), *map(float, np.mean(angles, 0)))
 
 
+def print_honesty(method, photos):
+    """Photos under known lights, saved as JPEG, in three groups by the error that the method expects."""
+    kelvins = np.resize([3000, 3500, 4200, 5000, 9000, 15000], len(photos))
+    truths, found = [sw.Illuminant.from_kelvin(kelvin) for kelvin in kelvins], []
+    for image, truth in zip(photos, truths, strict=True):
+        found.append(sw.estimate(as_jpeg(sw.relight(image, truth)), method, caution="none"))
+    errors = recovery_error([light.rgb for light in found], [light.rgb for light in truths])
+    expected = np.array([light.uncertainty or np.nan for light in found])
+    print_header("Relit photos, degrees in linear sRGB", "expected", "mean error")
+    for name, third in zip(
+        ("surest", "middle", "least sure"), np.array_split(expected.argsort(), 3), strict=True
+    ):
+        print_row(f"{name} third", float(expected[third].mean()), float(errors[third].mean()))
+
+
 def print_camera_errors(method, samples, matrices):
     print_header("Gehler-Shi, degrees", "mean", "median", "expected")
     for name, known in {"unknown camera": {}, "with the matrix": matrices}.items():
@@ -156,4 +177,5 @@ if __name__ == "__main__":
         )
     print_grey_patches(correct, data)
     print_borders(correct, [image for image, _ in sets["the same, with real cameras' casts"][::4]])
+    print_honesty(method, good)
     print_camera_errors(method, scenes, matrices)

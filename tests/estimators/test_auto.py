@@ -112,15 +112,6 @@ def test_a_batch_gives_each_picture_its_own_light():
         assert found.confidence == pytest.approx(AUTO(picture).confidence, abs=1e-3)
 
 
-@pytest.mark.parametrize("side", [96, 128])
-def test_cells_lie_as_the_picture_does(side):
-    found, mirrored = (AUTO.cells(Picture(one), side) for one in (WARM, WARM[:, ::-1]))
-    assert found.lights.shape == (side // 16, side // 16, 3)
-    assert found.evidence.sum() == pytest.approx(1, abs=1e-4)
-    np.testing.assert_allclose(found.lights, mirrored.lights[:, ::-1], atol=0.01)
-    assert apart(np.tensordot(found.evidence, found.lights), AUTO(Picture(WARM))) < 6
-
-
 def test_histograms_finds_a_cast_in_a_photo_too():
     assert apart(sw.estimate(WARM, "histograms"), WARM_LIGHT) < apart(GREY, WARM_LIGHT) / 2
 

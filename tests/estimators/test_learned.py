@@ -115,9 +115,10 @@ def test_no_gehler_shi_image_was_trained_on(method):
 def test_the_models_are_small_and_run_without_pytorch():
     assert sum(shipped_path(method).stat().st_size for method in METHODS) < 13e6
     program = (
-        "import sys, numpy, steadywhite; sys.modules['torch'] = sys.modules['onnx'] = None\n"
+        "import sys, numpy, steadywhite\n"
         "image = numpy.random.default_rng(0).random((32, 32, 3), 'float32')\n"
-        f"assert all(steadywhite.estimate(image, m, space='camera').confidence for m in {METHODS})"
+        f"assert all(steadywhite.estimate(image, m, space='camera').confidence for m in {METHODS})\n"
+        "assert not {'torch', 'onnx'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
 

@@ -16,11 +16,11 @@ from steadywhite.color.spaces import SRGB
 from steadywhite.color.virtual_camera import rendered_light, sensor_light
 
 # The log odds of a cast at which a change begins.
-_BEGINS = {Caution.HIGH: 1.5, Caution.NORMAL: -0.3}
+_BEGINS = {Caution.HIGH: 2.5, Caution.NORMAL: 1.0}
 # Past that by x, the change may be _SCALE (exp(_GROWTH x) - 1) degrees on the virtual sensor.
-_SCALE, _GROWTH = 2.0, 0.7
+_SCALE, _GROWTH = 4.0, 0.9
 # An estimate with twice the usual uncertainty, in degrees, loses about 0.7 times _DOUBT of its log odds.
-_USUAL_UNCERTAINTY, _DOUBT = 6.0, 0.5
+_USUAL_UNCERTAINTY, _DOUBT = 4.4, 0.5
 # In degrees on the sensor: a change that is not worth making, and a cast that is plain to see.
 _UNSEEN, _PLAIN = 0.5, 3.0
 _CERTAIN = 50

@@ -18,7 +18,7 @@ _CONFIRMING = 0.4
 # In frames: the pause that ends a change, the most that is judged at once, and the context on each side.
 _PAUSE, _LONGEST_CHANGE, _CONTEXT = 12, 120, 36
 # In replacements of the whole view: how often the balance is found anew, and how far its evidence reaches.
-_RENEWAL, _NEAR_REACH, _FAR_REACH = 2.0, 6.0, 28.0
+_RENEWAL, _NEAR_REACH, _FAR_REACH = 2.0, 6.0, 40.0
 # The near evidence outranks the far as they come to differ by this much: the camera has gone elsewhere.
 _ELSEWHERE = (3.5 * DEGREE, 7 * DEGREE)
 _FASTEST_REPLACEMENT = 1 / 60

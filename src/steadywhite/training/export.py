@@ -34,10 +34,7 @@ def model_bytes(task: Objective, provenance: Mapping[str, Any]) -> bytes:
             graph,  # type: ignore[arg-type]
             input_names=list(task.inputs),
             output_names=list(task.outputs),
-            dynamic_axes={
-                name: [0, *(axis for axis in task.free_axes if axis < given.ndim)]
-                for name, given in task.inputs.items()
-            },
+            dynamic_axes={name: [0, *task.free_axes] for name in task.inputs},
             opset_version=_OPSET,
             do_constant_folding=False,
             keep_initializers_as_inputs=True,

@@ -22,9 +22,8 @@ class Objective:
     A gradient is shortened to `longest_gradient`.
 
     `network(*inputs.values())` is what the model file computes. The first axis of each input is the batch;
-    `free_axes` names any others that may vary, in the inputs that have them.
-    Tensors that are no part of the network's state, such as a
-    training-only head, do not survive in a checkpoint.
+    `free_axes` names any others that may vary. Tensors that are no part of the network's state, such as a
+    training-only head, do not survive in a checkpoint. `before_saving()` may change the network for good.
     """
 
     kind: str

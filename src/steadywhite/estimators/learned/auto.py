@@ -12,14 +12,12 @@ from steadywhite.arrays import Floats
 from steadywhite.color import virtual_camera
 from steadywhite.color.illuminant import Illuminant
 from steadywhite.color.spaces import SRGB
-from steadywhite.errors import UsageError, notify
+from steadywhite.errors import notify
 from steadywhite.estimators.base import Estimator
 from steadywhite.estimators.learned import histograms
 from steadywhite.estimators.learned.auto_input import (
     RENDERED,
-    SIDE,
     USUAL_WHITE,
-    Box,
     View,
     as_usual_sensor,
     view_of,
@@ -33,35 +31,15 @@ KIND = "auto"
 # More pictures at once no longer fit a processor's cache.
 _BATCH = 8
 _OPERATIONS = 10_000_000
-_STRIDE = 32
-
-
-class Cells(NamedTuple):
-    """What the network makes of each part of a picture, on a grid of h x w.
-
-    Attributes:
-        lights: h x w x 3, each cell's own estimate: in linear sRGB, or in a camera's RGB.
-        evidence: h x w, how much each cell counts. It sums to 1.
-        features: h x w x 128, what the network sees there.
-        box: The rows and columns of the picture that the grid covers: all but borders and masked margins.
-    """
-
-    lights: Floats
-    evidence: Floats
-    features: Floats
-    box: Box
 
 
 class _Outputs(NamedTuple):
-    """The network's, for one picture. Lights are log(R/G) and log(B/G)."""
+    """The network's, for one picture. The light is log(R/G) and log(B/G)."""
 
     light: Floats
     error: Floats
     cast: Floats
     evidence: Floats
-    votes: Floats
-    cell_evidence: Floats
-    features: Floats
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,19 +81,6 @@ class Auto(Estimator):
         in_bands(work, len(pictures), _OPERATIONS)
         return lights
 
-    def cells(self, picture: Picture, side: int = SIDE) -> Cells | None:
-        """One for each 16 x 16 of the picture at `side` pixels, a multiple of 32. None if it is flat."""
-        if side < _STRIDE or side % _STRIDE:
-            raise UsageError(f"side is a multiple of {_STRIDE}; got {side}")
-        model = self._model(picture.space.domain)
-        model = model if model.kind == KIND else load_model(None, KIND)
-        if (view := _view(model, picture, side)) is None:
-            return None
-        found = _run(model, [view])[0]
-        grids = np.moveaxis(found.votes, 0, -1), found.cell_evidence, np.moveaxis(found.features, 0, -1)
-        votes, evidence, features = (grid[:, ::-1] if view.mirrored else grid for grid in grids)
-        return Cells(_light(votes, view), evidence, features, view.box)
-
     def _own(self) -> Model:
         return load_model(self.model, KIND, *histograms.KINDS.values())
 
@@ -136,9 +101,9 @@ def second_opinion(view: View) -> Floats:
     return np.asarray(np.log(light[::2] / light[1]) - USUAL_WHITE, np.float32)
 
 
-def _view(model: Model, picture: Picture, side: int = SIDE) -> View | None:
+def _view(model: Model, picture: Picture) -> View | None:
     calibrated = bool(model.settings.get("calibrated"))
-    return None if is_flat(picture) else view_of(picture, side, calibrated=calibrated)
+    return None if is_flat(picture) else view_of(picture, calibrated=calibrated)
 
 
 def _estimates(model: Model, pictures: Sequence[Picture]) -> list[Illuminant | None]:
@@ -159,7 +124,7 @@ def _run(model: Model, views: Sequence[View]) -> list[_Outputs]:
 
 
 def _light(chroma: Floats, view: View) -> Floats:
-    """From (..., 2) of the network to (..., 3) in `network_space`."""
+    """From the network's two numbers to RGB in `network_space`."""
     widest = np.log(histograms.WIDEST_RATIO)
     gains = np.exp(chroma.clip(-widest, widest) @ [[1, 0, 0], [0, 0, 1]])
     return virtual_camera.rendered_light(gains, SRGB) if view.kind == RENDERED else gains * view.white

@@ -63,18 +63,18 @@ class View:
         return np.asarray(whole / (whole.sum() or 1))
 
 
-def view_of(picture: Picture, side: int = SIDE, *, calibrated: bool = True) -> View | None:
+def view_of(picture: Picture, *, calibrated: bool = True) -> View | None:
     """None if no pixel counts. `calibrated` allows the use of a camera's matrix."""
     box = _counted_box(picture)
     if box is None:
         return None
     rendered = picture.space.domain == "rendered"
-    view = _rendered_view(picture, box, side) if rendered else _camera_view(picture, box, side, calibrated)
+    view = _rendered_view(picture, box) if rendered else _camera_view(picture, box, calibrated)
     if not (view.pixels * view.weights).any():
         return None
     view = replace(view, pixels=view.pixels * (view.weights > 0), weights=view.weights / view.weights.max())
     # The brighter side is put on the left, so that a picture and its mirror image are one to the network.
-    lean = view.pixels.sum((0, 1), dtype=np.float64) @ np.linspace(-1, 1, side)
+    lean = view.pixels.sum((0, 1), dtype=np.float64) @ np.linspace(-1, 1, SIDE)
     if lean > 0:
         return replace(view, pixels=view.pixels[..., ::-1], weights=view.weights[:, ::-1], mirrored=True)
     return view
@@ -104,22 +104,19 @@ def _counted_box(picture: Picture) -> Box | None:
     return down, across
 
 
-def _camera_view(picture: Picture, box: Box, side: int, calibrated: bool) -> View:
+def _camera_view(picture: Picture, box: Box, calibrated: bool) -> View:
     rows, columns = box
     if picture.pixels[box].shape != picture.pixels.shape:
         picture = picture.cropped(rows.start, rows.stop, columns.start, columns.stop)
     # The network learned from thumbnails, and is steadiest on the like.
-    size = (
-        min(side * THUMBNAIL_SIDE // SIDE, picture.height),
-        min(side * THUMBNAIL_SIDE // SIDE, picture.width),
-    )
+    size = min(THUMBNAIL_SIDE, picture.height), min(THUMBNAIL_SIDE, picture.width)
     planes, given = network_planes(picture, *size), picture.thumbnail(*size).weights
     daylight = _daylight(picture.space) if calibrated else None
     white = USUAL_GAINS if daylight is None else daylight
     weights = planes[3] if given is None else planes[3] * given
     pixels = planes[:3] * (weights > 0) / white[:, None, None].astype(np.float32)
     small = np.concatenate([pixels / (pixels.max() or 1), [weights]])
-    large = np.stack([_resized(plane, side) for plane in small])
+    large = np.stack([_resized(plane) for plane in small])
     return View(large[:3], large[3], UNKNOWN if daylight is None else CALIBRATED, white, box, small)
 
 
@@ -131,9 +128,9 @@ def _daylight(space: ColorSpace) -> Floats | None:
     return white / white[1] if white.min() > 0 else None
 
 
-def _rendered_view(picture: Picture, box: Box, side: int) -> View:
-    """In NumPy and OpenCV alone for whole numbers, so that a photo that needs no change compiles nothing."""
-    count, encoding = _SAMPLES_PER_SIDE * side, picture.encoding
+def _rendered_view(picture: Picture, box: Box) -> View:
+    """In NumPy and OpenCV alone, so that a photo that needs no change compiles nothing."""
+    count, encoding = _SAMPLES_PER_SIDE * SIDE, picture.encoding
     stored, valid, weights = _sample(picture, box, count)
     inner = inside_borders(stored, encoding.span)
     if stored[inner].shape != stored.shape:
@@ -141,16 +138,16 @@ def _rendered_view(picture: Picture, box: Box, side: int) -> View:
         box = rows, columns
         stored, valid, weights = _sample(picture, box, count)
     if valid is None or weights is None:
-        stored, weights = _resized(stored, side), np.ones((side, side), np.float32)
+        stored, weights = _resized(stored), np.ones((SIDE, SIDE), np.float32)
     else:
-        cover = _resized(valid, side)
-        stored = _resized(stored.astype(np.float32), side) / np.maximum(cover, 1e-6)[..., None]
-        weights = _resized(weights, side)
+        cover = _resized(valid)
+        stored = _resized(stored.astype(np.float32)) / np.maximum(cover, 1e-6)[..., None]
+        weights = _resized(weights)
     light = encoding.decode(stored if stored.dtype.kind == "u" else stored.astype(np.float64))
     light = light.reshape(-1, 3).T * (weights.ravel() > 0) / picture.space.curve.diffuse_white
     light = exposed(np.maximum(picture.space.matrix_to(SRGB).astype(light.dtype) @ light, 0))
     sensor = np.maximum(_TO_SENSOR @ virtual_camera.untoned(light.astype(np.float32)), 0)
-    return View(sensor.reshape(3, side, side), weights, RENDERED, np.ones(3), box)
+    return View(sensor.reshape(3, SIDE, SIDE), weights, RENDERED, np.ones(3), box)
 
 
 def _sample(picture: Picture, box: Box, count: int) -> tuple[Array, Floats | None, Floats | None]:
@@ -188,6 +185,6 @@ def _narrowed(whole: slice, sampled: slice, count: int) -> slice:
     return slice(int(positions[0]), int(positions[-1]) + 1)
 
 
-def _resized(image: Array, side: int) -> Array:
+def _resized(image: Array, side: int = SIDE) -> Array:
     shrinks = min(image.shape[:2]) >= side
     return cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_LINEAR)

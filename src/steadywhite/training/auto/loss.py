@@ -27,7 +27,7 @@ def sensor_loss(found: Reading, batch: Batch, steadiness: float) -> Tensor:
 def _light_loss(found: Reading, batch: Batch) -> Tensor:
     loss = _honest(chroma_distance(found.seen, batch.light), found.seen_log_error)
     loss = loss + 0.3 * sum(chroma_distance(branch, batch.light) for branch in found.branches)
-    # Each cell also answers for itself, so that a map of the light can be made from the votes.
+    # Each cell also answers for itself, so that its evidence says where the light shows.
     valid = functional.adaptive_avg_pool2d(batch.weights, (found.votes.shape[2], found.votes.shape[3]))
     counted = (found.evidence.detach() + valid / valid[0].numel())[:, 0] / 2
     loss = loss + 0.2 * (chroma_distance(found.votes, batch.cell_lights) * counted).sum((1, 2))

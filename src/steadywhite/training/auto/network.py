@@ -15,10 +15,10 @@ from steadywhite.training.mobilenet import CHANNELS, MobileNet
 from steadywhite.training.tensors import chroma_distance, mixed, to_chroma
 
 WIDTH = 128
-OUTPUTS = ("light", "error", "cast", "evidence", "votes", "cell_evidence", "features")
+OUTPUTS = ("light", "error", "cast", "evidence")
 _REVIEW = 24
 # From the error that the network expects on pictures that it knows, for each kind of picture.
-_ERROR_SCALES, _DISAGREEMENT = (2.0, 0.8, 0.8), 0.25
+_ERROR_SCALES, _DISAGREEMENT = (1.75, 0.95, 0.95), 0.25
 # Before the virtual camera's curve: values that are shown as white, as a full channel, and as an empty one.
 _WHITE, _FULL, _EMPTY = 0.86, 0.93, 0.004
 
@@ -38,7 +38,6 @@ class Reading(NamedTuple):
     branches: tuple[Tensor, Tensor]
     votes: Tensor
     evidence: Tensor
-    cells: Tensor
     importance: Tensor
 
 
@@ -112,7 +111,7 @@ class AutoNetwork(nn.Module):
         by_cell = functional.interpolate(found.evidence, scale_factor=8) * functional.avg_pool2d(weights, 2)
         by_color, by_cell = (part / (part.sum((2, 3), True) + 1e-20) for part in (by_color, by_cell))
         evidence = (by_color + by_cell) / 2
-        return light, error, found.cast, evidence[:, 0], found.votes, found.evidence[:, 0], found.cells
+        return light, error, found.cast, evidence[:, 0]
 
     def with_second_opinion(self, found: Reading, kind: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
         """The light, and the error to expect on a new picture, in degrees of the picture's own linear RGB."""
@@ -164,7 +163,6 @@ class AutoNetwork(nn.Module):
             branches=(centre + voted, centre + ballot.offset),
             votes=centre[..., None, None] + votes,
             evidence=evidence,
-            cells=cells,
             importance=ballot.importance,
         )
 

@@ -95,7 +95,6 @@ class AutoRecipe(Recipe):
             inputs=example_inputs(pixels),
             outputs=OUTPUTS,
             settings={"domains": domains, "calibrated": bool(general and self.matrices)},
-            free_axes=(2, 3),
             longest_gradient=_LONGEST_GRADIENT,
             before_saving=network.backbone.fold,
         )
