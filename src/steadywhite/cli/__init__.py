@@ -1,5 +1,6 @@
 """The command line. Each command parses, calls the library and prints; none imports it before it runs."""
 
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -57,6 +58,8 @@ for _command in COMMANDS:
 
 
 def main() -> None:
+    # Start-up makes many objects and no garbage. Looking for some would only delay it.
+    gc.set_threshold(100_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Results hold file names, which may be any bytes.
         sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
