@@ -1,10 +1,7 @@
 """Run a kernel over bands of rows, on a thread pool that survives a fork."""
 
-import ctypes
 import os
-import sys
 from collections.abc import Callable
-from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache, partial
 from queue import SimpleQueue
@@ -48,21 +45,6 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_queue.cache_clear)
 
 
-@cache
-def _core_finder() -> Callable[[], int | None]:
-    return ctypes.PyDLL(None).sched_getcpu if sys.platform == "linux" else lambda: None
-
-
-def _leave(core: int | None) -> None:
-    """Linux may wake a thread on the core of its waker, and leave both there for a whole picture."""
-    if core is not None and core == _core_finder()():
-        allowed = os.sched_getaffinity(0)
-        # Raised where there is no other core, or a sandbox forbids the move.
-        with suppress(OSError):
-            os.sched_setaffinity(0, allowed - {core})
-            os.sched_setaffinity(0, allowed)
-
-
 def in_bands(work: Callable[[int, int], object], rows: int, row_cost: int) -> None:
     """Call `work(start, stop)` on bands that cover `rows`. `row_cost` is roughly the operations in a row."""
     threads = min(thread_count(), rows, rows * row_cost // _SMALLEST_BAND)
@@ -85,8 +67,7 @@ def in_bands(work: Callable[[int, int], object], rows: int, row_cost: int) -> No
         finally:
             _working.reset(token)
 
-    def help_out(turn: Lock, callers_core: int | None) -> None:
-        _leave(callers_core)
+    def help_out(turn: Lock) -> None:
         if turn.acquire(blocking=False):
             try:
                 drain()
@@ -96,7 +77,7 @@ def in_bands(work: Callable[[int, int], object], rows: int, row_cost: int) -> No
                 turn.release()
 
     for turn in turns:
-        _queue().put(partial(help_out, turn, _core_finder()()))
+        _queue().put(partial(help_out, turn))
     try:
         # The caller works too, so busy threads can delay nothing.
         drain()

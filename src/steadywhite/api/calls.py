@@ -118,8 +118,7 @@ def correct(
         local=local,
         local_model=local_model,
     )
-    space, estimates = calibrated(space, xyz_to_camera), illuminant is None and method == "auto"
-    images = open_images(image, channel_axis, space, levels, mask, copies_ahead=estimates)
+    images = open_images(image, channel_axis, calibrated(space, xyz_to_camera), levels, mask)
     decisions = _decisions(images, settings, illuminant)
     for remark in dict.fromkeys(decision.remark for decision in decisions if decision.remark):
         places = [place for place, decision in enumerate(decisions) if decision.remark == remark]

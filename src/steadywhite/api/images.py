@@ -2,14 +2,13 @@
 
 import sys
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from steadywhite._kernels.bands import in_bands, thread_count
+from steadywhite._kernels.bands import in_bands
 from steadywhite.arrays import Array
 from steadywhite.color import curves
 from steadywhite.color.spaces import CAMERA, ColorSpace, color_space
@@ -42,10 +41,7 @@ def open_images(
     levels: tuple[float, float | None] | None,
     mask: ArrayLike | None = None,
     weights: ArrayLike | None = None,
-    *,
-    copies_ahead: bool = False,
 ) -> Images:
-    """With `copies_ahead`, another core makes room for the result while this one finds the light."""
     if _is_instance(image, "PIL.Image", "Image"):
         from steadywhite.api.pillow_images import open_pillow
 
@@ -68,14 +64,8 @@ def open_images(
 
     pictures = [picture_at(place) for place in places]
 
-    is_plain = channels == 3 and not shape and channel_axis in (-1, 2)
-    copy = _in_background(array.copy) if copies_ahead and is_plain and _is_worth_copying(array) else None
-
     def corrected(corrections: list[Correction]) -> Any:
-        if copy is not None:
-            own = Picture(copy.result(), pictures[0].space, levels=pictures[0].levels)
-            return _like(image, corrections[0](own, in_place=True))
-        if is_plain:
+        if channels == 3 and not shape and pixels.shape == array.shape and channel_axis in (-1, 2):
             return _like(image, corrections[0](pictures[0]))
         result = np.empty(array.shape, array.dtype)
         out = _channels_last(result, channel_axis)
@@ -90,18 +80,6 @@ def open_images(
         return _like(image, result)
 
     return Images(pictures, shape, channels < 3, corrected)
-
-
-def _is_worth_copying(array: Array) -> bool:
-    """If that takes about as long as the default's estimate."""
-    return array.flags.c_contiguous and 10e6 < array.nbytes < 60e6 and thread_count() > 1
-
-
-def _in_background(work: Callable[[], Array]) -> Future[Array]:
-    executor = ThreadPoolExecutor(1)
-    future = executor.submit(work)
-    executor.shutdown(wait=False)
-    return future
 
 
 def calibrated(space: str | ColorSpace | None, xyz_to_camera: ArrayLike | None) -> str | ColorSpace | None:
