@@ -58,7 +58,7 @@ class Group:
     total: Floats
     # The log odds of sharing a light with each neighbour, before the estimates are seen.
     neighbours: "dict[Group, float]" = field(default_factory=dict)
-    # The share of its session's photos that it holds.
+    # The share of its outing's photos that it holds.
     share: float = 1.0
     # The variance of the balance between its scenes: 0 unless the camera balanced each by itself.
     straying: Floats = field(default_factory=lambda: np.zeros(2))
@@ -79,21 +79,21 @@ def variance_of(sighting: Sighting) -> float:
 
 
 def find_groups(sightings: Sequence[Sighting]) -> Iterator[Group]:
-    for session in _sessions(sightings):
-        scene_of, apart = _scenes(session, sightings)
+    for outing in _outings(sightings):
+        scene_of, apart = _scenes(outing, sightings)
         alone = {
             scene: Group([scene], 1 / scene.variance, scene.point / scene.variance)
             for scene in scene_of.values()
         }
-        for first, second in _neighbours(session, _NEIGHBOURS):
+        for first, second in _neighbours(outing, _NEIGHBOURS):
             one, other = alone[scene_of[first]], alone[scene_of[second]]
             odds = -math.inf if (first, second) in apart else _prior_odds(sightings[first], sightings[second])
             if one is not other and odds is not None:
                 _link(one, other, odds)
-        groups, told = _merged(list(alone.values())), sightings[session[0]].own_balance
+        groups, told = _merged(list(alone.values())), sightings[outing[0]].own_balance
         own_balance = _look_balanced_singly(groups) if told is None else told
         for group in groups:
-            group.share = sum(len(scene.steps) for scene in group.scenes) / len(session)
+            group.share = sum(len(scene.steps) for scene in group.scenes) / len(outing)
             group.straying = _BALANCE_STRAYS**2 * own_balance
             yield group
 
@@ -122,7 +122,7 @@ def _log_density(squared_distance: float, variance: float) -> float:
     return -math.log(variance) - (_FREEDOM / 2 + 1) * math.log1p(squared_distance / (_FREEDOM * variance))
 
 
-def _sessions(sightings: Sequence[Sighting]) -> Iterator[list[int]]:
+def _outings(sightings: Sequence[Sighting]) -> Iterator[list[int]]:
     """The photos of one camera, in order of capture, between long pauses."""
     cameras = defaultdict[Hashable, list[int]](list)
     for number, one in enumerate(sightings):
@@ -136,18 +136,18 @@ def _sessions(sightings: Sequence[Sighting]) -> Iterator[list[int]]:
         yield from (numbers[start:stop] for start, stop in pairwise([0, *pauses, len(numbers)]))
 
 
-def _neighbours(session: list[int], reach: int) -> Iterator[tuple[int, int]]:
-    for at, second in enumerate(session):
-        yield from ((first, second) for first in reversed(session[max(0, at - reach) : at]))
+def _neighbours(outing: list[int], reach: int) -> Iterator[tuple[int, int]]:
+    for at, second in enumerate(outing):
+        yield from ((first, second) for first in reversed(outing[max(0, at - reach) : at]))
 
 
 def _scenes(
-    session: list[int], sightings: Sequence[Sighting]
+    outing: list[int], sightings: Sequence[Sighting]
 ) -> tuple[dict[int, Scene], set[tuple[int, int]]]:
     """Each photo's scene, and the pairs that show the same things under different lights."""
-    scene_of, apart = {number: Scene({number: np.zeros(2)}) for number in session}, set()
-    limit = _OTHER_BALANCE if sightings[session[0]].own_balance else _OTHER_LIGHT
-    for first, second in _neighbours(session, _OVERLAPPING_NEIGHBOURS):
+    scene_of, apart = {number: Scene({number: np.zeros(2)}) for number in outing}, set()
+    limit = _OTHER_BALANCE if sightings[outing[0]].own_balance else _OTHER_LIGHT
+    for first, second in _neighbours(outing, _OVERLAPPING_NEIGHBOURS):
         kept, joining = scene_of[first], scene_of[second]
         if (
             kept is joining
