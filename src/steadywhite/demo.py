@@ -53,7 +53,8 @@ def video_demo(folder: Path, overwrite: bool) -> tuple[Floats, Floats, list[Path
     jitter = np.random.default_rng(0).normal(0, (0.05, 0.02, 0.05), (_FRAMES, 3))
     casts = np.array(CAST) * np.exp(jitter)
     with atomic_output(flickering, overwrite=overwrite) as partial:
-        write_clip(_pan(sample_photo().linear, casts), partial)
+        # Coarser coding smooths a fifth of the flicker away, and `casts` would no longer be the truth.
+        write_clip(_pan(sample_photo().linear, casts), partial, crf=3)
     track = estimate_track(flickering, plot=plot, overwrite=overwrite)
     correct_file(flickering, steady, track=track, preset="veryfast", overwrite=overwrite)
     with atomic_output(pair, overwrite=overwrite) as partial:
