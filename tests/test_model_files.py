@@ -74,5 +74,5 @@ def test_opencv_runs_the_shipped_models_as_onnx_runtime_does(method, monkeypatch
 
     expected = lights()
     monkeypatch.setattr(model_files, "open_graph", with_opencv)
-    assert recovery_error(lights(), expected).max() < 0.05
+    assert recovery_error(lights(), expected).max() < 0.005
     model_files._load.cache_clear()

@@ -4,7 +4,8 @@ Both are handed the file's bytes and have only their built-in operators, so a mo
 """
 
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any, TypeAlias
 
@@ -15,6 +16,7 @@ from steadywhite.arrays import Array
 Run: TypeAlias = Callable[[Mapping[str, Array]], list[Array]]
 
 _FATAL_ONLY = 4
+_opencv_running = threading.Lock()
 
 
 def open_graph(content: bytes) -> tuple[Run, Mapping[str, str]]:
@@ -45,15 +47,28 @@ def with_opencv(content: bytes) -> tuple[Run, Mapping[str, str]]:
     _fit_to_opencv(model.graph)
     network = cv2.dnn.readNetFromONNX(np.frombuffer(model.SerializeToString(), np.uint8))
     inputs, outputs = ([item.name for item in items] for items in (model.graph.input, model.graph.output))
-    lock = threading.Lock()
 
     def run(given: Mapping[str, Array]) -> list[Array]:
-        with lock:
+        with _one_opencv_thread():
             for name in inputs:
                 network.setInput(np.ascontiguousarray(given[name]), name)
             return [np.array(output) for output in network.forward(outputs)]
 
     return run, {item.key: item.value for item in model.metadata_props}
+
+
+@contextmanager
+def _one_opencv_thread() -> Iterator[None]:
+    """On several, OpenCV's scatter loses some of the additions that make a histogram."""
+    import cv2
+
+    with _opencv_running:
+        threads = cv2.getNumThreads()
+        cv2.setNumThreads(1)
+        try:
+            yield
+        finally:
+            cv2.setNumThreads(threads)
 
 
 def _fit_to_opencv(graph: Any) -> None:
