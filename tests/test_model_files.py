@@ -1,4 +1,5 @@
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -51,6 +52,13 @@ def test_a_model_is_loaded_once_until_its_file_changes(tmp_path):
     assert load_model(file, *kinds) is load_model(file, *kinds)
     shutil.copyfile(shipped_path("ffcc"), file)
     assert load_model(file, *kinds).kind == "ffcc"
+
+
+def test_threads_that_ask_at_once_share_one_loading(tmp_path):
+    file = shutil.copyfile(CAMERA, tmp_path / "model")
+    with ThreadPoolExecutor(4) as threads:
+        models = list(threads.map(load_model, [file] * 4, ["auto-camera"] * 4))
+    assert all(model is models[0] for model in models)
 
 
 def test_a_graph_that_does_not_take_the_inputs_is_a_file_error():

@@ -8,6 +8,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from steadywhite._kernels.locks import fork_safe_lock
 from steadywhite.arrays import Array
 from steadywhite.errors import FileError
 from steadywhite.model_runtime import Run, open_graph
@@ -17,6 +18,8 @@ METADATA_KEY = "steadywhite"
 LARGEST_FILE = 2**30
 
 _SHIPPED = Path(__file__).parent / "weights"
+# Two threads that miss the cache at once would each load the file.
+_loading = fork_safe_lock()
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,8 @@ def load_model(path: str | os.PathLike[str] | None, *kinds: str) -> Model:
         status = file.stat()
         if not file.is_file() or status.st_size > LARGEST_FILE:
             raise FileError(file, "is not a model file of at most 1 GiB")
-        model = _load(file, status.st_ino, status.st_mtime_ns, status.st_size)
+        with _loading:
+            model = _load(file, status.st_ino, status.st_mtime_ns, status.st_size)
     except OSError as error:
         raise FileError(file, f"cannot be read: {error.strerror}") from error
     if model.kind not in kinds:

@@ -7,29 +7,24 @@ remain.
 """
 
 import ctypes
-import os
 import struct
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from functools import cache
-from threading import Lock
 from typing import Any
 
 import numpy as np
 from llvmlite import binding, ir
 
 from steadywhite._kernels.bands import in_bands
+from steadywhite._kernels.locks import fork_safe_lock
 from steadywhite._kernels.vectors import Memory, Value, loop, writing
 
 # Strides of up to this many numbers, such as those within and between pixels, are compiled in.
 _FIXED_STRIDE = 4
 _Compiled = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_int64, ctypes.c_int64)
 # Of two threads that compiled the same kernel at once, one would run code that the cache does not keep.
-_compiling = Lock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_compiling.acquire, after_in_parent=_compiling.release, after_in_child=_compiling.release
-    )
+_compiling = fork_safe_lock()
 
 
 def compiled_rows(

@@ -17,6 +17,8 @@ from steadywhite.pipeline.options import Settings
 from steadywhite.pipeline.task import Task
 
 _NO_BEARING_ON_OUTPUT = {"overwrite", "dry_run", "review"}
+# These may be among the files that a run in place replaces. Elsewhere, the light that they give counts.
+_KNOWN_BY_NAME = {"reference", "match"}
 
 
 def options_digest(settings: Settings) -> str:
@@ -34,9 +36,11 @@ def options_digest(settings: Settings) -> str:
             return [described(part) for part in value]
         return digest(cloudpickle.dumps(value))
 
-    chosen = {n: described(getattr(settings, n)) for n in settings.chosen if n not in _NO_BEARING_ON_OUTPUT}
-    # These may be among the files that a run in place replaces. Elsewhere, the light that they give counts.
-    chosen |= {name: getattr(settings, name).name for name in ("reference", "match") if name in chosen}
+    chosen = {
+        name: getattr(settings, name).name if name in _KNOWN_BY_NAME else described(getattr(settings, name))
+        for name in settings.chosen
+        if name not in _NO_BEARING_ON_OUTPUT
+    }
     if "method" in chosen:
         values = (getattr(settings.estimator, item.name) for item in fields(settings.estimator))
         chosen["method's files"] = [described(value) for value in values if isinstance(value, Path)]
