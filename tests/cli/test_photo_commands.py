@@ -170,6 +170,7 @@ def test_a_map_of_the_evidence():
         (["-o", "-"], "standard output"),
         (["--kelvin", "3000", "-m", "pca"], "--method does not go with --kelvin"),
         (["--illuminant", "1,1,1", "--caution", "none"], "--caution does not go with --illuminant"),
+        (["--caution", "high", "-m", "gray-world"], "--caution is for a method that judges"),
         (["--crf", "20"], "--crf is for video"),
         (["--start", "1:02"], "--start is for video"),
         (["--start", "soon"], "such as 1:30"),
@@ -184,6 +185,12 @@ def test_wrong_use(tmp_path, words, message):
     (line,) = run("correct", "a.png", "-o", "b.png", *words, status=2).stderr.splitlines()
     assert message in line
     assert not (tmp_path / "b.png").exists()
+
+
+def test_high_caution_is_refused_for_raw_files_alone(tmp_path):
+    (tmp_path / "b.dng").touch()
+    assert "RAW files are always" in run("estimate", "b.dng", "--caution", "high", status=2).stderr
+    assert "a.png" in run("estimate", "a.png", "b.dng", "--caution", "high", status=1).stdout
 
 
 def test_methods_lists_every_name():

@@ -41,7 +41,7 @@ class Estimator(ABC):
 
     # False for a method that answers from metadata or from nothing, and so needs no evidence.
     reads_pixels: ClassVar[bool] = True
-    # True for a method whose estimates of rendered pictures come with the odds of a cast.
+    # True for a method whose estimates of rendered pictures may come with the odds of a cast.
     hedged: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
@@ -82,6 +82,8 @@ class Custom(Estimator):
     """A plain callable as an estimator."""
 
     function: Method
+
+    hedged = True
 
     def estimate(self, picture: Picture) -> Illuminant:
         light = self.function(picture)

@@ -46,6 +46,8 @@ class Plugin(Estimator):
     attribute: str
     settings: tuple[tuple[str, Any], ...] = ()
 
+    hedged = True
+
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if key != "_estimator"}
 
