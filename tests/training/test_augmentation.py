@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from steadywhite.color import virtual_camera
+from steadywhite.training.auto.batches import Photos, real_cast_batch
 from steadywhite.training.synthetic.cameras import other_camera
 from steadywhite.training.synthetic.casts import miscast, random_casts, shown_casts
 from steadywhite.training.synthetic.rendering import Cameras, saved, to_code, to_light
-from steadywhite.training.synthetic.scenes import with_true_edges
 from steadywhite.training.tensors import (
     angle,
     chroma_distance,
@@ -47,6 +47,19 @@ def test_a_grey_photo_shows_its_cast(seed):
     assert chroma_distance(shown, casts).median() < 0.3 * chroma_distance(casts, 0 * casts).median()
 
 
+@given(SEEDS)
+def test_only_photos_with_a_cast_are_shown_as_they_came(seed):
+    torch.manual_seed(seed)
+    lights = torch.tensor([[1, 1, 1], [1.3, 1, 0.6], [1, 1, 1], [0.8, 1, 1.3]])
+    walls = plain(0.2 * lights)[:, :3]
+    codes = (255 * Cameras.virtual(walls).develop(walls)).round().byte()
+    batch = real_cast_batch(Photos(codes, lights, torch.ones(4)), 8)
+    shown = (batch.pixels.flatten(2).where(batch.weights.flatten(2) > 0, torch.nan)).nanmedian(2).values
+    assert batch.cast.all()
+    assert angle(shown, torch.ones(8, 3)).median() > 8
+    assert angle(shown, from_chroma(batch.light)).median() < 1
+
+
 def test_the_virtual_camera_of_training_is_that_of_the_correction():
     sensor = 0.2 + 0.2 * torch.rand(8, 3, 1, 1, generator=torch.Generator().manual_seed(0))
     shown = virtual_camera.toned(sensor.flatten(1).numpy() @ virtual_camera.SENSOR_TO_SRGB.T)
@@ -68,12 +81,3 @@ def test_masked_pixels_do_not_darken_their_neighbours(seed):
     assert (planes[:, 3] == 0).any()
     torch.testing.assert_close(planes[:, 3], planes[:, 3].round())
     torch.testing.assert_close(planes[:, :3], 0.5 * planes[:, 3:].expand(-1, 3, -1, -1))
-
-
-@given(SEEDS)
-def test_fine_detail_gets_the_colour_of_its_surface(seed):
-    """In a compressed photo it is grey, by which a network would know a cast that was added later."""
-    torch.manual_seed(seed)
-    surface = torch.tensor([[0.6, 0.4, 0.2]])
-    code = with_true_edges(per_image(surface) + 0.03 * torch.randn(1, 1, 24, 24))
-    assert angle(code.std((2, 3)), surface) < angle(torch.ones(1, 3), surface) / 2

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -101,3 +103,22 @@ def test_the_model_file_agrees_with_the_network_and_gives_its_weights_back(tmp_p
     np.testing.assert_allclose(stored, fresh.network.eval()(points).detach(), atol=1e-4)
     with pytest.raises(FileError, match="another shape"):
         load_weights(regression(width=32), file)
+
+
+def test_the_mean_over_a_resumed_run_is_that_of_its_steps(tmp_path):
+    def averaging(seen):
+        task = regression(steps=20)
+
+        def loss(step):
+            task.optimizer.keep_mean()
+            seen[step] = task.network[0].weight.detach().clone()
+            return task.loss(step)
+
+        return replace(task, loss=loss, finish=task.optimizer.adopt_mean)
+
+    checkpoint, seen = Checkpoint(tmp_path / "state", "run"), {}
+    with pytest.raises(KeyboardInterrupt):
+        fit(averaging(seen), checkpoint=checkpoint, report=interrupt_at(10))
+    fit(resumed := averaging(seen), checkpoint=checkpoint)
+    mean = torch.stack([seen[step] for step in range(1, 20)]).mean(0)
+    torch.testing.assert_close(resumed.network[0].weight.detach(), mean)

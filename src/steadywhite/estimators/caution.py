@@ -16,7 +16,7 @@ from steadywhite.color.spaces import SRGB
 from steadywhite.color.virtual_camera import rendered_light, sensor_light
 
 # The log odds of a cast at which a change begins.
-_BEGINS = {Caution.HIGH: 2.5, Caution.NORMAL: 1.0}
+_BEGINS = {Caution.HIGH: 2.5, Caution.NORMAL: 0.9}
 # Past that by x, the change may be _SCALE (exp(_GROWTH x) - 1) degrees on the virtual sensor.
 _SCALE, _GROWTH = 4.0, 0.9
 # An estimate with twice the usual uncertainty, in degrees, loses about 0.7 times _DOUBT of its log odds.

@@ -90,6 +90,7 @@ def fit(
             checkpoint.save(task, done)
             saved_at = time.monotonic()
         report(Progress(done, task.steps, mean_loss, validate(task) if due else {}))
+    task.finish()
     return validate(task)
 
 

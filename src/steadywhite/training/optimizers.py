@@ -44,6 +44,18 @@ class Muon(torch.optim.Optimizer):
                         weight.sub_(self._direction(weight, weight.grad, "adam" in group), alpha=group["lr"])
         return loss
 
+    def keep_mean(self) -> None:
+        """Count the present weights into a mean over the run, which a checkpoint holds too."""
+        for weight, state in self.state.items():
+            if "over_run" not in state:
+                state["over_run"] = weight.detach().clone()
+            state["over_run"].lerp_(weight.detach(), 1 / state["count"])
+
+    def adopt_mean(self) -> None:
+        """That mean does better on new pictures than the last weights do."""
+        for weight, state in self.state.items():
+            weight.detach().copy_(state.get("over_run", weight))
+
     def _direction(self, weight: Tensor, gradient: Tensor, adam: bool) -> Tensor:
         state = self.state[weight]
         if not state:

@@ -1,6 +1,7 @@
 """What `auto` learns from: scenes under random lights, as finished pictures and as sensor data."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import torch
@@ -35,9 +36,14 @@ from steadywhite.training.tensors import (
 )
 
 _CELL = 16
+_CELLS = SIDE // _CELL
 _WINDOW_SHIFT = 10
 # A light this many degrees from daylight is a lamp's.
 _LAMP_DEGREES = 7
+# A photo whose light is this many degrees from grey has a cast of its own.
+_CAST_DEGREES = 2
+# Most photos are reduced so far to be read that their compression no longer shows.
+_COMPRESSED_SHARE = 0.15
 
 
 class Batch(NamedTuple):
@@ -67,13 +73,19 @@ class Photos:
         lights = virtual_camera.sensor_light(examples.lights.cpu().numpy(), SRGB)
         return cls(codes, examples.lights.new_tensor(lights), chances)
 
+    @cached_property
+    def with_casts(self) -> Tensor:
+        """The numbers of the photos that have a cast of their own."""
+        chroma = to_chroma(self.lights)
+        return (chroma_distance(chroma, 0 * chroma) > _CAST_DEGREES).nonzero()[:, 0]
+
     def scenes(self, count: int) -> tuple[Tensor, Tensor]:
         """Balanced scenes, and the casts that they had."""
         some = max(1, count // 5)
         chosen = torch.multinomial(self.chances, count + some, replacement=True)
         code, lights = self.codes[chosen] / 255, self.lights[chosen]
         insets = functional.avg_pool2d(code[count:], 2)
-        code = scenes.crops(code[:count], SIDE, 0.6)
+        code = scenes.crops(code[:count], SIDE, 0.75)
         alike = (lights[count - some : count] - lights[count:]).abs().sum(1) < 0.01
         code[-some:] = torch.where(per_image(alike), scenes.with_insets(code[-some:], insets), code[-some:])
         return scenes.from_photos(code, Cameras.random(code)) / per_image(lights[:count]), to_chroma(
@@ -140,8 +152,21 @@ def rendered_batch(balanced: Tensor, real_lights: Tensor) -> Batch:
     wrong = miscast(_noisy(scenes.as_photographed(balanced)), casts * has_cast[:, None], cameras)
     right = cameras.develop(balanced[..., ::4, ::4].clamp(max=1))
     light = shown_casts(right, wrong[..., ::4, ::4])
-    pixels = Cameras.virtual(wrong).undevelop(saved(overlaid(wrong), 0.8, 75)).clamp(min=0)
-    return _batch(pixels, torch.full_like(has_cast, RENDERED, dtype=torch.long), light, uneven, has_cast)
+    return _finished(wrong, light, uneven, has_cast)
+
+
+def real_cast_batch(photos: Photos, count: int) -> Batch:
+    """Photos with the casts that they came with. From made-up ones alone, a network learns those."""
+    chosen = photos.with_casts[torch.multinomial(photos.chances[photos.with_casts], count, replacement=True)]
+    code = scenes.crops(photos.codes[chosen] / 255, SIDE, 0.7)
+    camera = Cameras.virtual(code)
+    code = camera.develop(camera.undevelop(code) * per_image(uniform(code, 0.5, 1.2)))
+    even = code.new_zeros(count, 2, _CELLS, _CELLS)
+    return _finished(code, to_chroma(photos.lights[chosen]), even, torch.ones_like(chosen, dtype=torch.bool))
+
+
+def joined(*batches: Batch) -> Batch:
+    return Batch(*map(torch.cat, zip(*batches, strict=True)))
 
 
 def sensor_batch(captures: Captures, pairs: int, *, any_camera: bool) -> Batch:
@@ -164,14 +189,12 @@ def sensor_batch(captures: Captures, pairs: int, *, any_camera: bool) -> Batch:
     light = light + white
     full = torch.where(chance(light, 0.12), uniform(light, 0.3, 1), 100)[:, None] / from_chroma(usual[None])
     pixels = _noisy(balanced * per_image(from_chroma(light))).clamp(min=0).minimum(per_image(full))
-    cells = SIDE // _CELL
-    whole = _batch(pixels, kind, light, pixels.new_zeros(pairs, 2, cells, cells), kind >= 0)
+    whole = _batch(pixels, kind, light, pixels.new_zeros(pairs, 2, _CELLS, _CELLS), kind >= 0)
     shift = int(torch.randint(_WINDOW_SHIFT + 1, ()))
     corners = [(0, shift), (_WINDOW_SHIFT, _WINDOW_SHIFT - shift)]
     corners = corners if shift % 2 else [(left, top) for top, left in corners]
     windows = [(..., slice(top, top + SIDE), slice(left, left + SIDE)) for top, left in corners]
-    both = [whole._replace(pixels=whole.pixels[at], weights=whole.weights[at]) for at in windows]
-    return Batch(*map(torch.cat, zip(*both, strict=True)))
+    return joined(*(whole._replace(pixels=whole.pixels[at], weights=whole.weights[at]) for at in windows))
 
 
 def _unevenly_lit(balanced: Tensor) -> tuple[Tensor, Tensor]:
@@ -188,6 +211,12 @@ def _unevenly_lit(balanced: Tensor) -> tuple[Tensor, Tensor]:
 def _noisy(pixels: Tensor) -> Tensor:
     amount = per_image(uniform(pixels, -0.02, 0.015).clamp(min=0))
     return pixels + amount * torch.randn_like(pixels[:1]) * (pixels.abs() + 0.02).sqrt()
+
+
+def _finished(code: Tensor, light: Tensor, uneven: Tensor, has_cast: Tensor) -> Batch:
+    """sRGB pictures as they reach the network: saved, and taken back through the virtual camera."""
+    pixels = Cameras.virtual(code).undevelop(saved(overlaid(code), _COMPRESSED_SHARE, 75)).clamp(min=0)
+    return _batch(pixels, torch.full_like(has_cast, RENDERED, dtype=torch.long), light, uneven, has_cast)
 
 
 def _batch(pixels: Tensor, kind: Tensor, light: Tensor, uneven: Tensor, has_cast: Tensor) -> Batch:

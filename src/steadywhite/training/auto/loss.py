@@ -15,7 +15,7 @@ def _honest(errors: Tensor, log_expected: Tensor) -> Tensor:
 
 def rendered_loss(found: Reading, batch: Batch) -> Tensor:
     odds = functional.binary_cross_entropy_with_logits(found.cast, batch.cast.float())
-    return _light_loss(found, batch) + 4 * odds
+    return _light_loss(found, batch) + 8 * odds
 
 
 def sensor_loss(found: Reading, batch: Batch, steadiness: float) -> Tensor:

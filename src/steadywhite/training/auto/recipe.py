@@ -13,7 +13,15 @@ from torch.nn import functional
 from steadywhite.errors import UsageError
 from steadywhite.estimators.learned.auto import KIND, second_opinion
 from steadywhite.estimators.learned.auto_input import SIDE, UNKNOWN, USUAL_WHITE, View
-from steadywhite.training.auto.batches import Batch, Captures, balanced_scenes, rendered_batch, sensor_batch
+from steadywhite.training.auto.batches import (
+    Batch,
+    Captures,
+    balanced_scenes,
+    joined,
+    real_cast_batch,
+    rendered_batch,
+    sensor_batch,
+)
 from steadywhite.training.auto.loss import rendered_loss, sensor_loss
 from steadywhite.training.auto.network import OUTPUTS, AutoNetwork
 from steadywhite.training.auto.sources import SceneSources, scene_sources
@@ -22,10 +30,10 @@ from steadywhite.training.objective import Objective, Recipe
 from steadywhite.training.optimizers import Muon
 from steadywhite.training.tensors import angle, chroma_distance, from_chroma, per_image
 
-# In a batch: photos and developed camera data, and pairs of windows of camera data.
-_RENDERED, _PAIRS = (20, 12), 7
+# In a batch: photos and developed camera data, photos with a real cast, and pairs of windows of camera data.
+_RENDERED, _REAL_CASTS, _PAIRS = (20, 10), 2, 6
 _SENSOR_WEIGHT = 0.5
-_STEPS, _RATE = {"own": 300, "any": 8000}, {"own": 1e-3, "any": 1.3e-3}
+_STEPS, _RATE = {"own": 300, "any": 8000}, {"own": 1e-3, "any": 6e-4}
 _BACKBONE_RATE, _DECAY, _LONGEST_GRADIENT = 1e-4, 0.1, 10
 _STAGES = 7
 _VALIDATION_BATCHES, _VALIDATION_BATCH = 6, 32
@@ -72,9 +80,13 @@ class AutoRecipe(Recipe):
             # The statistics of a trained network are those of far more than a batch.
             for norm in (part for part in network.modules() if isinstance(part, nn.BatchNorm2d)):
                 norm.train(not fine_tuning)
+            if general:
+                optimizer.keep_mean()
             total = torch.zeros((), device=sources.device)
             if "rendered" in domains:
                 batch = rendered_batch(*balanced_scenes(*training, _RENDERED))
+                if photos and len(photos.with_casts):
+                    batch = joined(batch, real_cast_batch(photos, _REAL_CASTS))
                 total = total + rendered_loss(network.read(batch.pixels, batch.weights, batch.kind), batch)
             if captures:
                 batch = sensor_batch(captures, _PAIRS, any_camera=general)
@@ -96,6 +108,7 @@ class AutoRecipe(Recipe):
             outputs=OUTPUTS,
             settings={"domains": domains, "calibrated": bool(general and self.matrices)},
             longest_gradient=_LONGEST_GRADIENT,
+            finish=optimizer.adopt_mean,
             before_saving=network.backbone.fold,
         )
 
