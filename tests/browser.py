@@ -77,9 +77,6 @@ class Browser:
         self.events.clear()
         self.send("Page.navigate", url=page.absolute().as_uri())
         self.wait_for("Page.loadEventFired")
-        # The page's process may learn its size after it has loaded.
-        while self.value("new Promise(requestAnimationFrame).then(() => innerWidth)") != width:
-            pass
 
     def value(self, script):
         answer = self.send("Runtime.evaluate", expression=script, awaitPromise=True, returnByValue=True)

@@ -189,6 +189,17 @@ def test_a_group_is_changed_from_the_keyboard(browser):
     assert [row["group"] for row in table] == ["0", "0", "1", "1"]
 
 
+@pytest.mark.parametrize("keys", ["kz", "kr"])
+def test_no_key_is_lost_between_two_frames(browser, keys):
+    photograph("a.png", WARM)
+    run("estimate", "a.png", "--review", PAGE, *GRAY_WORLD)
+    browser.open(PAGE)
+    browser.value(SETTLED)
+    typed = "new KeyboardEvent('keydown', { key, bubbles: true })"
+    browser.value(f"for (const key of '{keys}') document.body.dispatchEvent({typed})")
+    assert [row["keep"] for row in saved(browser)] == [""]
+
+
 @pytest.mark.parametrize("by_mouse", [True, False])
 def test_a_picked_spot_becomes_gray(browser, by_mouse):
     codes = np.full((90, 120, 3), 255, np.uint8)

@@ -246,8 +246,11 @@
     if (spot && arrow) spot = spot.map((x, i) => Color.clamp(x + arrow[i] * (shiftKey ? 0.002 : 0.02), 0, 0.999));
     else if (spot && key === "enter") pickAt(spot);
     else if (spot && key === "escape") actions.pick();
-    else if (key in BUTTONS) $(BUTTONS[key]).click();
-    else if (key in NUDGES) {
+    else if (key in BUTTONS) {
+      // Keys can come faster than frames, and a button that is still disabled would lose this one.
+      showControls();
+      $(BUTTONS[key]).click();
+    } else if (key in NUDGES) {
       const [name, step] = NUDGES[key];
       slide(name, current.edit[name] + step * (shiftKey && name !== "strength" ? 5 : 1));
     } else if (key === "a") $($("whole").checked ? "one" : "whole").checked = true;
