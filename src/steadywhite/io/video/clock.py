@@ -5,6 +5,8 @@ from typing import Any
 
 from av import Packet
 
+from steadywhite.io.video.library import stream_of
+
 # In ticks of 90 kHz. A longer gap is a jump, and a shorter step back is a glitch.
 _LONGEST_GAP, _GLITCH = 900_000, 9_000
 # More bytes than the padding after a stream's last packet.
@@ -35,7 +37,7 @@ class Clock:
 
     def mend(self, packet: "Packet[Any]") -> bool:
         """Shift the packet's times. False if it overlaps those before it, and is to be left out."""
-        kind, track = packet.stream.type, self._tracks.get(packet.stream_index)
+        kind, track = stream_of(packet).type, self._tracks.get(packet.stream_index)
         if packet.pos is not None:
             # Other streams and padding lie between the pieces of a packet.
             self._bytes_read = max(self._bytes_read, packet.pos + 2 * packet.size)

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 from av import Packet
 
 from steadywhite.io.video.containers import codec_of
-from steadywhite.io.video.library import fraction
+from steadywhite.io.video.library import fraction, stream_of
 from steadywhite.io.video.settings import Span
 
 Packets: TypeAlias = "list[Packet[Any]]"
@@ -34,7 +34,7 @@ def like(packet: "Packet[Any]", content: bytes) -> "Packet[Any]":
 
 def amr_frames(packet: "Packet[Any]") -> Packets:
     """Phones store several frames as one sample, and the muxer takes only single ones."""
-    sizes, content = AMR_SIZES[codec_of(packet.stream)], bytes(packet)
+    sizes, content = AMR_SIZES[codec_of(stream_of(packet))], bytes(packet)
     frames: Packets = []
     step = round(0.02 / fraction(packet.time_base))
     while content:
@@ -56,10 +56,10 @@ def trimmed(carry: Carry, span: Span, has_edit_lists: bool) -> Carry:
     def carry_within(packet: "Packet[Any] | None") -> Packets:
         if packet is None or packet.pts is None:
             return carry(packet)
-        tick, kind, start = fraction(packet.time_base), packet.stream.type, packet.pts
+        tick, kind, start = fraction(packet.time_base), stream_of(packet).type, packet.pts
         end, limit = start + (packet.duration or 0), length / tick
         first, last = max(start, 0), round(min(end, limit))
-        if kind == "audio" and not codec_of(packet.stream).startswith(("pcm_s", "pcm_u", "pcm_f")):
+        if kind == "audio" and not codec_of(stream_of(packet)).startswith(("pcm_s", "pcm_u", "pcm_f")):
             # An edit list hides what lies before 0.
             if not (-_PRE_ROLL / tick if has_edit_lists else 0) <= start < limit:
                 return []
@@ -78,7 +78,7 @@ def trimmed(carry: Carry, span: Span, has_edit_lists: bool) -> Carry:
 
 def _samples_within(packet: "Packet[Any]", first: int, last: int) -> "Packet[Any]":
     """Uncompressed sound comes in long packets, and can be cut at any sample."""
-    context = packet.stream.codec_context
+    context = stream_of(packet).codec_context
     each_tick = context.sample_rate * fraction(packet.time_base)
-    size = context.channels * int("".join(filter(str.isdigit, codec_of(packet.stream)))) // 8
+    size = context.channels * int("".join(filter(str.isdigit, codec_of(stream_of(packet))))) // 8
     return like(packet, bytes(packet)[size * round(first * each_tick) : size * round(last * each_tick)])

@@ -19,7 +19,7 @@ from steadywhite.io.video.camera_tags import log_space
 from steadywhite.io.video.clock import Clock
 from steadywhite.io.video.coding import coding_of
 from steadywhite.io.video.containers import codec_of, demuxer_of
-from steadywhite.io.video.library import ANY_TEXT, fraction
+from steadywhite.io.video.library import ANY_TEXT, fraction, stream_of
 from steadywhite.io.video.matroska import Crop, TrackHeader
 from steadywhite.io.video.planes import converted, cropped, planar_layout, planes_of
 from steadywhite.io.video.quicktime import Movie
@@ -118,8 +118,9 @@ class Video:
                 yield packet
             elif not is_over:
                 for frame in map(self._timed, self._decoded(packet)):
-                    is_over = frame.time >= self._end
-                    if self._begin <= frame.time < self._end:
+                    time = frame.time or 0.0
+                    is_over = time >= self._end
+                    if self._begin <= time < self._end:
                         yield self._accepted(frame)
             elif self._time_of(packet) > self._end + _SOUND_LAG:
                 break
@@ -141,7 +142,7 @@ class Video:
                     start = max(time for time in (packet.pts, packet.dts) if time is not None)
                     end = max(end, (start + (packet.duration or 0)) * float(packet.time_base))
                 if packet.stream is not self.stream:
-                    packet.duration = self._within_edit(packet.stream, packet.pts, packet.duration or 0)
+                    packet.duration = self._within_edit(stream_of(packet), packet.pts, packet.duration or 0)
                 elif packet.is_corrupt and self.demuxer != "mpegts":
                     raise self._damaged("a packet is incomplete")
                 yield packet
@@ -156,7 +157,7 @@ class Video:
 
     def seconds(self, frame: VideoFrame) -> float:
         """When a player shows one of its frames."""
-        return frame.time - (float(self.origin) if self.is_broadcast else 0)
+        return (frame.time or 0.0) - (float(self.origin) if self.is_broadcast else 0)
 
     def planes(self, frame: VideoFrame) -> Planes:
         """Views of one of its frames, whole, in the colour space that the file states."""
@@ -265,7 +266,7 @@ class Video:
         width, height, _, first, aspect = self._first
         self.is_uniform = False
         if (coding.space.curve, coding.space.matrix) != (first.space.curve, first.space.matrix):
-            time = frame.time - self.origin
+            time = (frame.time or 0.0) - self.origin
             raise FileError(
                 self.path,
                 f"changes from {first.space.name} to {coding.space.name} at {time:.3f} s; "
