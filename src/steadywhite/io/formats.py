@@ -30,6 +30,10 @@ PHOTO_SUFFIXES = frozenset(WRITABLE_FORMATS) | RAW_SUFFIXES
 MAX_PIXELS = 500_000_000
 
 
+def is_raw(path: Path) -> bool:
+    return path.suffix.lower() in RAW_SUFFIXES
+
+
 def check_size(path: Path, width: int, height: int, channels: int = 3) -> None:
     """Called with the numbers in a header, before any memory is taken."""
     if width * height * max(1, channels / 4) > MAX_PIXELS:

@@ -9,7 +9,7 @@ import numpy as np
 from steadywhite.arrays import Mask
 from steadywhite.color.spaces import CAMERA
 from steadywhite.errors import FileError, UsageError, notify
-from steadywhite.io.formats import RAW_SUFFIXES
+from steadywhite.io.formats import is_raw
 from steadywhite.io.photo.read import Photo, read_photo
 from steadywhite.io.tables import TRUTH_TABLE, folded, read_table
 from steadywhite.pipeline.options import Settings, flag
@@ -20,7 +20,7 @@ _SHAPE_TOLERANCE = 0.02
 
 def open_photo(path: Path, settings: Settings) -> Photo:
     """A 16-bit photo with no profile is camera data if a `ground_truth.csv` beside it lists it."""
-    if path.suffix.lower() in RAW_SUFFIXES:
+    if is_raw(path):
         for name in {"space", "levels"}.intersection(settings.chosen):
             raise FileError(path, f"is a RAW file, which states its own {name}; leave out {flag(name)}")
     photo = read_photo(path, space=settings.space, levels=settings.levels)

@@ -2,7 +2,7 @@
 
 from steadywhite.choices import Caution
 from steadywhite.errors import UsageError
-from steadywhite.io.formats import RAW_SUFFIXES
+from steadywhite.io.formats import is_raw
 from steadywhite.pipeline.options import Settings, flag
 from steadywhite.pipeline.task import Tasks
 
@@ -30,10 +30,10 @@ def refuse_unused(settings: Settings, tasks: Tasks) -> None:
         )
         if not any(suffix and suffix.lower() not in _LOSSLESS for suffix in written):
             refuse("quality", "lossy photo formats, and no output is in one; --crf sets a video's")
-    if "output_space" in chosen and not any(task.source.suffix.lower() in RAW_SUFFIXES for task in tasks):
+    if "output_space" in chosen and not any(is_raw(task.source) for task in tasks):
         refuse("output_space", "RAW files, and no input is one")
     if settings.caution == Caution.HIGH:
         if "method" in chosen and not settings.estimator.hedged:
             refuse("caution", "a method that judges whether there is a cast, such as auto")
-        if all(task.source.suffix.lower() in RAW_SUFFIXES for task in tasks):
+        if all(is_raw(task.source) for task in tasks):
             refuse("caution", "rendered pictures; RAW files are always balanced in full")

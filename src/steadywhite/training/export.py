@@ -24,7 +24,6 @@ _SMALLEST_HALVED = 1024
 
 def model_bytes(task: Objective, provenance: Mapping[str, Any]) -> bytes:
     """The task's network as a model file. Large weights are stored in half precision."""
-    task.before_saving()
     graph = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         # Unfolded weights keep their names, which `load_weights` needs; ONNX Runtime folds them on loading.

@@ -23,8 +23,8 @@ class Objective:
 
     `network(*inputs.values())` is what the model file computes. The first axis of each input is the batch;
     `free_axes` names any others that may vary. Tensors that are no part of the network's state, such as a
-    training-only head, do not survive in a checkpoint. `finish()` runs before the last validation, and
-    `before_saving()` after it; both may change the network for good.
+    training-only head, do not survive in a checkpoint. `finish()` runs after the last step, and may change
+    the network for good.
     """
 
     kind: str
@@ -40,7 +40,6 @@ class Objective:
     rate: Callable[[float], float] = warm_then_decay
     longest_gradient: float | None = None
     finish: Callable[[], object] = lambda: None
-    before_saving: Callable[[], object] = lambda: None
 
 
 @dataclass(frozen=True, kw_only=True)

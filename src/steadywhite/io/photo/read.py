@@ -9,7 +9,7 @@ from steadywhite.color.illuminant import Illuminant
 from steadywhite.color.spaces import ColorSpace
 from steadywhite.correction.value import Correction
 from steadywhite.errors import FileError, SteadywhiteError
-from steadywhite.io.formats import RAW_SUFFIXES
+from steadywhite.io.formats import is_raw
 from steadywhite.io.photo.settings import PhotoSettings
 from steadywhite.io.photo.still import Still
 from steadywhite.pixels.picture import Picture
@@ -41,7 +41,7 @@ def read_photo(
     with blaming(path, "is damaged or not supported"):
         if not path.is_file():
             raise FileError(path, "is not a file" if path.exists() else "no such file")
-        if path.suffix.lower() in RAW_SUFFIXES:
+        if is_raw(path):
             from steadywhite.io.photo.raw import RawPhoto
 
             return RawPhoto(path)

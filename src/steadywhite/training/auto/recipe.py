@@ -93,6 +93,10 @@ class AutoRecipe(Recipe):
                 total = total + _SENSOR_WEIGHT * self._sensor_loss(network, batch)
             return total
 
+        def finish() -> None:
+            optimizer.adopt_mean()
+            network.backbone.fold()
+
         heads = [weight for name, weight in network.named_parameters() if not name.startswith("backbone.")]
         optimizer = Muon(heads, _RATE[self.cameras], _DECAY)
         optimizer.add_pretrained(network.backbone.parameters(), _BACKBONE_RATE)
@@ -108,8 +112,7 @@ class AutoRecipe(Recipe):
             outputs=OUTPUTS,
             settings={"domains": domains, "calibrated": bool(general and self.matrices)},
             longest_gradient=_LONGEST_GRADIENT,
-            finish=optimizer.adopt_mean,
-            before_saving=network.backbone.fold,
+            finish=finish,
         )
 
     def _sensor_loss(self, network: AutoNetwork, batch: Batch) -> Tensor:
